@@ -1,0 +1,19 @@
+//! A small typed SSA IR with vectors and loop hints.
+//!
+//! Blocks take parameters instead of phis, and the entry block's parameters are the function's.
+//! Constants are values that belong to no block. Operations mean what LLVM's of the same name
+//! mean, and apply lane by lane to vectors.
+
+mod function;
+mod op;
+mod types;
+
+pub use function::{
+    Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,
+    Value, ValueData, ValueDef,
+};
+pub use op::{
+    BinaryOp, Callee, CastOp, Effects, Errno, Flags, FloatCmp, IntCmp, Mem, Op, OverflowOp,
+    TernaryOp, UnaryOp,
+};
+pub use types::{Scalar, Type};

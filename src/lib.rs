@@ -1,0 +1,12 @@
+//! A polyhedral loop optimizer that keeps every bit of the result.
+
+pub mod ir;
+mod optimize;
+mod options;
+mod report;
+mod target;
+
+pub use optimize::{Optimized, Region, RegionCode, Replacement, optimize};
+pub use options::Options;
+pub use report::{Nest, Verdict};
+pub use target::Target;
