@@ -1,0 +1,13 @@
+/* isl counts operations, but has no public way to read or restore the count. */
+
+#include <isl_ctx_private.h>
+
+unsigned long polyloom_isl_get_operations(isl_ctx *ctx)
+{
+	return ctx->operations;
+}
+
+void polyloom_isl_set_operations(isl_ctx *ctx, unsigned long operations)
+{
+	ctx->operations = operations;
+}
