@@ -1,6 +1,7 @@
 //! A polyhedral loop optimizer that keeps every bit of the result.
 
 pub mod ir;
+pub mod isl;
 mod optimize;
 mod options;
 mod report;
