@@ -9,6 +9,9 @@ use std::rc::Rc;
 
 use isl_sys as sys;
 
+/// Where isl's counter starts. From zero, an empty budget would be a limit of zero, meaning none.
+const FIRST_COUNT: u64 = 1;
+
 /// Why an isl operation gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -60,14 +63,17 @@ impl Ctx {
         // SAFETY: there are no preconditions.
         let raw = NonNull::new(unsafe { sys::isl_ctx_alloc() }).expect("out of memory");
         // SAFETY: the context is live.
-        unsafe { sys::isl_options_set_on_error(raw.as_ptr(), sys::ISL_ON_ERROR_CONTINUE) };
+        unsafe {
+            sys::isl_options_set_on_error(raw.as_ptr(), sys::ISL_ON_ERROR_CONTINUE);
+            sys::polyloom_isl_set_operations(raw.as_ptr(), FIRST_COUNT);
+        }
         Self(Rc::new(Owner(raw)))
     }
 
     /// The operations used so far. isl counts one for each allocation and each simplex pivot.
     pub fn operations(&self) -> u64 {
         // SAFETY: the context is live.
-        unsafe { sys::polyloom_isl_get_operations(self.raw()) }
+        unsafe { sys::polyloom_isl_get_operations(self.raw()) - FIRST_COUNT }
     }
 
     /// Allows `operations` more from now on, in place of any earlier budget.
@@ -91,7 +97,7 @@ impl Ctx {
         self.set_limit(u64::MAX);
         let result = work();
         // SAFETY: the context is live.
-        unsafe { sys::polyloom_isl_set_operations(self.raw(), used) };
+        unsafe { sys::polyloom_isl_set_operations(self.raw(), used + FIRST_COUNT) };
         result
     }
 
@@ -100,14 +106,13 @@ impl Ctx {
         // SAFETY: the context is live.
         match unsafe { sys::isl_ctx_get_max_operations(self.raw()) } {
             0 => u64::MAX,
-            limit => limit,
+            limit => limit - FIRST_COUNT,
         }
     }
 
     fn set_limit(&self, limit: u64) {
-        // SAFETY: the context is live. The limit is not zero, which to isl means none, because
-        // creating the context has already counted an operation.
-        unsafe { sys::isl_ctx_set_max_operations(self.raw(), limit) }
+        // SAFETY: the context is live.
+        unsafe { sys::isl_ctx_set_max_operations(self.raw(), limit.saturating_add(FIRST_COUNT)) }
     }
 
     /// Returns and clears the error that isl has recorded, if any.
