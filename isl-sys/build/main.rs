@@ -29,7 +29,7 @@ const CONFIG: &str = "\
 ";
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=src/operations.c");
+    println!("cargo::rerun-if-changed=src/counters.c");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let isl = source::locate(&out)?;
     configure(&isl, &out)?;
@@ -41,7 +41,7 @@ fn main() -> Result<()> {
     build
         .files(source::library_files(&isl)?)
         .files(INTEGER_SOURCES.split_whitespace().map(|file| isl.join(file)))
-        .file("src/operations.c")
+        .file("src/counters.c")
         // libLLVM exports an older isl under the same names.
         .flag("-fvisibility=hidden")
         .opt_level(2)

@@ -95,6 +95,8 @@ unsafe extern "C" {
     pub fn polyloom_isl_get_operations(ctx: *mut isl_ctx) -> c_ulong;
     /// Overwrites the number of operations that `ctx` has counted.
     pub fn polyloom_isl_set_operations(ctx: *mut isl_ctx, operations: c_ulong);
+    /// The number of live objects that refer to `ctx`.
+    pub fn polyloom_isl_get_references(ctx: *mut isl_ctx) -> c_int;
 }
 
 macro_rules! object {

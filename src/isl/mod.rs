@@ -30,6 +30,8 @@ mod map;
 mod schedule;
 mod set;
 mod space;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use affine::{

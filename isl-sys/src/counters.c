@@ -1,4 +1,4 @@
-/* isl counts operations, but has no public way to read or restore the count. */
+/* Counters that isl keeps in its context, but has no public way to reach. */
 
 #include <isl_ctx_private.h>
 
@@ -10,4 +10,9 @@ unsigned long polyloom_isl_get_operations(isl_ctx *ctx)
 void polyloom_isl_set_operations(isl_ctx *ctx, unsigned long operations)
 {
 	ctx->operations = operations;
+}
+
+int polyloom_isl_get_references(isl_ctx *ctx)
+{
+	return ctx->ref;
 }
