@@ -287,6 +287,24 @@ impl Function {
         self.blocks[block].terminator.edges().iter().map(|edge| edge.to)
     }
 
+    /// Replaces each value that `block` uses, in its instructions and its terminator.
+    pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
+        let data = &mut self.blocks[block];
+        let mut replace = |values: &mut [Value]| {
+            for value in values {
+                *value = map(*value);
+            }
+        };
+        for &inst in &data.insts {
+            replace(&mut self.insts[inst].args);
+        }
+        let (operands, edges) = data.terminator.parts_mut();
+        replace(operands);
+        for edge in edges {
+            replace(&mut edge.args);
+        }
+    }
+
     fn add_value(&mut self, ty: Type, def: ValueDef) -> Value {
         self.values.push(ValueData { ty, def, name: None, distinct: false, constant: false })
     }

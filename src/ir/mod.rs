@@ -4,10 +4,17 @@
 //! Constants are values that belong to no block. Operations mean what LLVM's of the same name
 //! mean, and apply lane by lane to vectors.
 
+mod builder;
+mod cfg;
+mod cleanup;
 mod function;
 mod op;
+#[cfg(test)]
+pub(crate) mod random;
 mod types;
 
+pub use builder::{Builder, Variable};
+pub use cfg::Cfg;
 pub use function::{
     Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,
     Value, ValueData, ValueDef,

@@ -1,0 +1,126 @@
+//! Removes what building SSA form leaves behind: trivial parameters, and code that nothing needs.
+
+use std::collections::VecDeque;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::{Cfg, Function, Op, Terminator, Value, ValueDef};
+
+/// Values that stand for other values, without cycles.
+#[derive(Default)]
+pub(super) struct Aliases(SecondaryMap<Value, PackedOption<Value>>);
+
+impl Aliases {
+    pub(super) fn set(&mut self, alias: Value, value: Value) {
+        self.0[alias] = value.into();
+    }
+
+    fn resolve(&mut self, mut value: Value) -> Value {
+        let mut root = value;
+        while let Some(next) = self.0[root].expand() {
+            root = next;
+        }
+        while let Some(next) = self.0[value].expand() {
+            self.set(value, root);
+            value = next;
+        }
+        root
+    }
+}
+
+/// Replaces the aliases in `function`, and removes all that this makes useless.
+pub(super) fn clean_up(function: &mut Function, cfg: &Cfg, mut aliases: Aliases) {
+    for (block, data) in function.blocks.iter_mut() {
+        if !cfg.is_reachable(block) {
+            data.params.clear();
+            data.insts.clear();
+            data.terminator = Terminator::Unreachable;
+        }
+    }
+    alias_trivial_params(function, cfg, &mut aliases);
+    for block in cfg.rpo() {
+        function.map_uses(*block, |value| aliases.resolve(value));
+    }
+    let live = live_values(function);
+    sweep(function, &live);
+}
+
+/// The arguments that the edges pass to each block parameter.
+fn incoming(function: &Function) -> SecondaryMap<Value, Vec<Value>> {
+    let mut incoming = SecondaryMap::<Value, Vec<Value>>::new();
+    for edge in function.blocks.values().flat_map(|block| block.terminator.edges()) {
+        for (&param, &arg) in function.blocks[edge.to].params.iter().zip(&edge.args) {
+            incoming[param].push(arg);
+        }
+    }
+    incoming
+}
+
+/// A parameter is trivial if, apart from itself, it is only ever passed one value.
+fn alias_trivial_params(function: &Function, cfg: &Cfg, aliases: &mut Aliases) {
+    let incoming = incoming(function);
+    let params = cfg.rpo()[1..].iter().flat_map(|&block| &function.blocks[block].params);
+    let mut queue: VecDeque<Value> = params.copied().collect();
+    // The parameters that were found not to be trivial, under the two values that showed it. They
+    // need another look only if one of those two is replaced.
+    let mut waiting = SecondaryMap::<Value, Vec<Value>>::new();
+    let mut settled = EntitySet::new();
+    while let Some(param) = queue.pop_front() {
+        let mut others =
+            incoming[param].iter().map(|&arg| aliases.resolve(arg)).filter(|&arg| arg != param);
+        let Some(first) = others.next() else { continue };
+        if let Some(second) = others.find(|&arg| arg != first) {
+            waiting[first].push(param);
+            waiting[second].push(param);
+            settled.insert(param);
+            continue;
+        }
+        aliases.set(param, first);
+        let woken = std::mem::take(&mut waiting[param]);
+        queue.extend(woken.into_iter().filter(|&user| settled.remove(user)));
+    }
+}
+
+fn only_gives_a_value(op: &Op) -> bool {
+    op.is_pure() || matches!(op, Op::Load(_) | Op::MaskedLoad(_) | Op::StackSlot(_))
+}
+
+/// The values that effects and control flow depend on, and the function's parameters.
+fn live_values(function: &Function) -> EntitySet<Value> {
+    let incoming = incoming(function);
+    let mut stack = function.params().to_vec();
+    for block in function.blocks.values() {
+        let insts = block.insts.iter().map(|&inst| &function.insts[inst]);
+        stack
+            .extend(insts.filter(|inst| !only_gives_a_value(&inst.op)).flat_map(|inst| &inst.args));
+        stack.extend(block.terminator.operands());
+    }
+    let mut live = EntitySet::new();
+    while let Some(value) = stack.pop() {
+        if live.insert(value) {
+            stack.extend(function.def_inst(value).map_or(&incoming[value], |inst| &inst.args));
+        }
+    }
+    live
+}
+
+fn sweep(function: &mut Function, live: &EntitySet<Value>) {
+    let mut kept = SecondaryMap::new();
+    for (block, data) in function.blocks.iter_mut() {
+        kept[block] = data.params.iter().map(|&param| live.contains(param)).collect::<Vec<_>>();
+        data.params.retain(|&param| live.contains(param));
+        for (index, &param) in data.params.iter().enumerate() {
+            function.values[param].def = ValueDef::Param(block, index);
+        }
+        data.insts.retain(|&inst| {
+            let inst = &function.insts[inst];
+            !only_gives_a_value(&inst.op) || inst.result.is_some_and(|value| live.contains(value))
+        });
+    }
+    for edge in function.blocks.values_mut().flat_map(|block| block.terminator.parts_mut().1) {
+        let mut kept = kept[edge.to].iter();
+        // Surplus arguments stay, for the verifier to report.
+        edge.args.retain(|_| kept.next() != Some(&false));
+    }
+}
