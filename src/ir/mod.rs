@@ -8,10 +8,15 @@ mod builder;
 mod cfg;
 mod cleanup;
 mod function;
+mod names;
 mod op;
+mod parse;
+mod print;
 #[cfg(test)]
 pub(crate) mod random;
+mod syntax;
 mod types;
+mod verify;
 
 pub use builder::{Builder, Variable};
 pub use cfg::Cfg;
@@ -23,4 +28,6 @@ pub use op::{
     BinaryOp, Callee, CastOp, Effects, Errno, Flags, FloatCmp, IntCmp, Mem, Op, OverflowOp,
     TernaryOp, UnaryOp,
 };
+pub use parse::{ParseError, parse};
 pub use types::{Scalar, Type};
+pub use verify::{VerifyError, verify, verify_module};

@@ -86,6 +86,29 @@ named! {
     Errno { Domain "edom", Range "erange", Either "either" }
 }
 
+impl UnaryOp {
+    /// Whether it works on floating-point numbers only.
+    pub const fn is_float(self) -> bool {
+        use UnaryOp::*;
+        matches!(self, FNeg | FAbs | Sqrt | Floor | Ceil | FTrunc | Round | RoundEven)
+    }
+}
+
+impl BinaryOp {
+    /// Whether it works on floating-point numbers.
+    pub const fn is_float(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | MinNum | MaxNum | Minimum | Maximum | CopySign)
+    }
+}
+
+impl TernaryOp {
+    /// Whether it works on floating-point numbers.
+    pub const fn is_float(self) -> bool {
+        matches!(self, TernaryOp::Fma | TernaryOp::MulAdd)
+    }
+}
+
 /// Promises about an instruction, as in LLVM. Dropping one is always sound.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Flags(u16);
@@ -257,6 +280,50 @@ pub enum Op {
 }
 
 impl Op {
+    /// How many operands it takes; `None` for any number.
+    pub fn arity(&self) -> Option<usize> {
+        Some(match self {
+            Op::LaneIndex | Op::StackSlot(_) | Op::FuncAddr(_) => 0,
+            Op::Unary(_) | Op::Cast(_) | Op::Load(_) | Op::Prefetch => 1,
+            Op::Splat | Op::Extract(_) | Op::AnyLane => 1,
+            Op::Binary(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Overflows(_) | Op::PtrAdd => 2,
+            Op::Store(_) | Op::MaskedLoad(_) | Op::Insert(_) | Op::Shuffle(_) => 2,
+            Op::Ternary(_) | Op::Select | Op::MaskedStore(_) | Op::MemSet | Op::MemMove => 3,
+            Op::Call(_) | Op::Opaque { .. } => return None,
+        })
+    }
+
+    /// Whether it defines a value; `None` if it may or may not.
+    pub fn has_result(&self) -> Option<bool> {
+        match self {
+            Op::Store(_) | Op::MaskedStore(_) | Op::Prefetch | Op::MemSet | Op::MemMove => {
+                Some(false)
+            }
+            Op::Call(_) | Op::Opaque { .. } => None,
+            _ => Some(true),
+        }
+    }
+
+    /// What is known about the access, if this is a load or a store, masked or not.
+    pub fn mem(&self) -> Option<Mem> {
+        match self {
+            Op::Load(mem) | Op::Store(mem) | Op::MaskedLoad(mem) | Op::MaskedStore(mem) => {
+                Some(*mem)
+            }
+            _ => None,
+        }
+    }
+
+    /// Like [`mem`](Op::mem), to change it.
+    pub fn mem_mut(&mut self) -> Option<&mut Mem> {
+        match self {
+            Op::Load(mem) | Op::Store(mem) | Op::MaskedLoad(mem) | Op::MaskedStore(mem) => {
+                Some(mem)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the result depends on the operands alone, and nothing else happens.
     pub fn is_pure(&self) -> bool {
         match self {
