@@ -1,0 +1,15 @@
+/* Double-precision C += A * B in the loop order k, j, i. */
+#include "dgemm.h"
+
+NOINLINE void kernel(int m, int n, int p, const double *a, const double *b, double *c)
+{
+    for (int k = 0; k < p; k++)
+        for (int j = 0; j < n; j++)
+            for (int i = 0; i < m; i++)
+                c[i * n + j] += a[i * p + k] * b[k * n + j];
+}
+
+int main(int argc, char **argv)
+{
+    return dgemm_main(argc, argv);
+}

@@ -1,0 +1,17 @@
+/* The product of the dgemm_* programs, done by OpenBLAS. */
+#include "dgemm.h"
+
+#include <cblas.h>
+
+void kernel(int m, int n, int p, const double *a, const double *b, double *c)
+{
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, p, 1.0, a, p, b, n, 1.0, c, n);
+}
+
+int main(int argc, char **argv)
+{
+    /* On a processor that it does not know, OpenBLAS falls back to slow kernels, which
+     * would flatter whatever is measured against it. */
+    printf("note %s\n", openblas_get_config());
+    return dgemm_main(argc, argv);
+}
