@@ -1,0 +1,56 @@
+//! `polyloom opt`: LLVM's `opt` with the plugin loaded.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail};
+use polyloom_protocol::Settings;
+
+use crate::output::Output;
+use crate::session::Session;
+use crate::tool;
+
+/// Brings any IR to the form that clang has when it calls the plugin, and calls it there. The
+/// vectorizer and all else are left to whatever compiles the result.
+const PIPELINE: &str = "inferattrs,function(lower-expect,simplifycfg,sroa,early-cse),\
+    function(instcombine<no-verify-fixpoint>,simplifycfg),\
+    cgscc(inline,function-attrs,function(sroa,early-cse<memssa>,jump-threading,\
+    correlated-propagation,simplifycfg,instcombine<no-verify-fixpoint>,polyloom-guard)),\
+    polyloom-define";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// LLVM IR, as text or bitcode; `-` reads standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Where to write: text if it ends in .ll or is `-`, and else bitcode
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let Args { input, output, settings } = args;
+    if input != Path::new("-") {
+        let file = File::open(&input).and_then(|file| file.metadata());
+        if file.with_context(|| format!("cannot read {}", input.display()))?.is_dir() {
+            bail!("cannot read {}: it is a folder", input.display());
+        }
+    }
+    let mut command = Command::new(tool::OPT.find()?);
+    let session = Session::start(&settings)?;
+    let result = Output::create(&output)?;
+    command.arg("-load-pass-plugin").arg(session.plugin()).arg(format!("-passes={PIPELINE}"));
+    if output == Path::new("-") || output.extension().is_some_and(|it| it == "ll") {
+        command.arg("-S");
+    }
+    command.arg("-o").arg(result.draft()).arg("--").arg(&input);
+    if !session.wait(command)?.success() {
+        bail!("cannot optimize {}: it must be valid IR of LLVM 22 or older", input.display());
+    }
+    result.commit()?;
+    session.finish()?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,65 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tempfile::NamedTempFile;
+
+/// A draft that takes the place of a file once it is complete.
+pub struct Output {
+    path: PathBuf,
+    draft: NamedTempFile,
+    /// Standard output, a device, a pipe or a link, which must be written to and not replaced.
+    is_stream: bool,
+}
+
+impl Output {
+    /// Fails now, rather than after the work, if `path` cannot be written. `-` is standard output.
+    pub fn create(path: &Path) -> Result<Output> {
+        if path.is_dir() {
+            bail!("cannot write {}: it is a folder", path.display());
+        }
+        let is_stream = path == "-" || fs::symlink_metadata(path).is_ok_and(|it| !it.is_file());
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".polyloom-");
+        let draft = match path.parent().filter(|_| !is_stream) {
+            // The umask applies, as to any new file.
+            Some(folder) => builder.permissions(Permissions::from_mode(0o666)).tempfile_in(folder),
+            None => builder.tempfile(),
+        };
+        // The error's own text would name the draft.
+        let draft = draft.map_err(|error| io::Error::from(error.kind()));
+        let draft = draft.with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Output { path: path.to_owned(), draft, is_stream })
+    }
+
+    /// Where to write the contents.
+    pub fn draft(&self) -> &Path {
+        self.draft.path()
+    }
+
+    /// Writes the contents and commits them.
+    pub fn write(self, contents: &[u8]) -> Result<()> {
+        fs::write(self.draft(), contents)
+            .with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.commit()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Output { path, draft, is_stream } = self;
+        let commit = || -> io::Result<()> {
+            if !is_stream {
+                draft.persist(&path)?;
+            } else if path == Path::new("-") {
+                io::copy(&mut File::open(&draft)?, &mut io::stdout())?;
+            } else {
+                io::copy(&mut File::open(&draft)?, &mut File::create(&path)?)?;
+            }
+            Ok(())
+        };
+        commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+}

@@ -1,0 +1,53 @@
+//! The options of `polyloom cc` and `polyloom opt`.
+
+use std::path::PathBuf;
+
+use polyloom::Options;
+use serde::{Deserialize, Serialize};
+
+// A field `name` here is `--name` for `opt` and `-fpolyloom-name` for `cc`, and reaches the plugin.
+// Its comment is its help text.
+/// What the user asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Run loops on several threads, through the OpenMP runtime
+    #[arg(long)]
+    pub threads: bool,
+    /// For tests: skip the profit test and the size threshold; safety checks stay
+    #[arg(long)]
+    pub force: bool,
+    /// Write the verdict on each loop nest to FILE, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Run these Scop passes, separated by commas, instead of the default ones
+    #[arg(long, value_name = "LIST")]
+    pub passes: Option<String>,
+}
+
+impl Settings {
+    /// The environment variable that carries the settings to the plugin. There, `report` names
+    /// the file that the plugin appends its [`Record`](crate::Record)s to.
+    pub const VARIABLE: &str = "POLYLOOM_SETTINGS";
+
+    /// The part that concerns the optimizer.
+    pub fn options(&self) -> Options {
+        Options {
+            threads: self.threads,
+            force: self.force,
+            passes: self.passes.clone(),
+            ..Options::default()
+        }
+    }
+
+    /// The value for [`Settings::VARIABLE`]. Fails on a path that is not UTF-8.
+    pub fn encode(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+
+    /// Reads [`Settings::VARIABLE`]; the defaults if it is not set.
+    pub fn from_environment() -> serde_json::Result<Settings> {
+        std::env::var(Settings::VARIABLE)
+            .map_or_else(|_| Ok(Settings::default()), |json| serde_json::from_str(&json))
+    }
+}

@@ -1,0 +1,39 @@
+//! Which functions we must leave alone.
+
+use crate::sys::{Function, Position};
+
+const SANITIZED: &str = "the function is compiled with a sanitizer";
+
+/// Attributes that rule a function out, each with the reason to give.
+const OBSTACLES: &[(&str, &str)] = &[
+    ("optnone", "the function is marked `optnone`, as all that clang compiles at -O0 are"),
+    ("optsize", "the function is optimized for size"),
+    ("minsize", "the function is optimized for size"),
+    ("strictfp", "the function depends on the floating-point environment"),
+    ("noimplicitfloat", "the function must not use vector registers"),
+    ("sanitize_address", SANITIZED),
+    ("sanitize_hwaddress", SANITIZED),
+    ("sanitize_memory", SANITIZED),
+    ("sanitize_memtag", SANITIZED),
+    ("sanitize_numerical_stability", SANITIZED),
+    ("sanitize_realtime", SANITIZED),
+    ("sanitize_thread", SANITIZED),
+    ("sanitize_type", SANITIZED),
+];
+
+/// Why the loops of `function` must stay as they are, if they must.
+pub fn obstacle(function: Function) -> Option<&'static str> {
+    if function.module().pointer_bytes() != 8 {
+        return Some("the target's pointers are not 64 bits wide");
+    }
+    let attributes = function.attributes(Position::Function);
+    if let Some(&(_, reason)) = OBSTACLES.iter().find(|(name, _)| attributes.has(name)) {
+        return Some(reason);
+    }
+    // A call inside a funclet needs an operand bundle that our guard would not have.
+    let has_funclets = function.blocks().flat_map(|block| block.instructions()).any(|inst| {
+        use crate::sys::Opcode::{LLVMCatchPad, LLVMCleanupPad};
+        matches!(inst.opcode(), Some(LLVMCatchPad | LLVMCleanupPad))
+    });
+    has_funclets.then_some("the function handles exceptions with funclets")
+}

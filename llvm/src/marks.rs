@@ -1,0 +1,70 @@
+//! Loop metadata: what we read from it, and the marks that we leave in it.
+
+use polyloom::ir::{LoopHints, SourceLoc};
+
+use crate::sys::{Block, Context, Location, Loop, Metadata, Value};
+
+/// The kind of metadata that holds a loop's properties, on the jumps back to its header.
+pub const LOOP_ID: &str = "llvm.loop";
+
+/// The property of a loop that has had its verdict. It holds the expected speed.
+const VISITED: &str = "polyloom.visited";
+
+/// The speed of a loop that was left alone.
+pub const SAME_SPEED: u32 = 100;
+
+pub fn source_loc(location: Location) -> SourceLoc {
+    SourceLoc { file: location.file.into(), line: location.line, column: location.column }
+}
+
+/// What the loop's metadata says.
+pub fn hints(lp: &Loop) -> LoopHints {
+    let context = lp.header.function().context();
+    let ids = lp.latches().into_iter().filter_map(loop_id);
+    let properties: Vec<Metadata> =
+        ids.flat_map(|id| context.operands(id)).flatten().map(Value::as_metadata).collect();
+    let visited = properties.iter().find_map(|&property| match context.operands(property)[..] {
+        [Some(name), Some(speed)] if name.as_text()? == VISITED && speed.is_constant_int() => {
+            u32::try_from(speed.zero_extended()).ok()
+        }
+        _ => None,
+    });
+    // Only clang records where a loop starts. The test in its header is the next best.
+    let header = lp.header.instructions().filter_map(Value::debug_location);
+    let loc = properties.iter().copied().chain(header).find_map(Metadata::as_location);
+    LoopHints { unroll: None, visited, loc: loc.map(source_loc) }
+}
+
+/// Records that the loop has had its verdict, for callers that inline it.
+pub fn mark_visited(lp: &Loop, speed: u32) {
+    let context = lp.header.function().context();
+    set_properties(lp, VISITED, &[number(context, VISITED, speed)]);
+}
+
+/// Keeps LLVM from vectorizing or interleaving the loop, and has it unroll exactly `times` times.
+pub fn fix_shape(lp: &Loop, times: u32) {
+    let context = lp.header.function().context();
+    let unroll = match times {
+        0 | 1 => context.node(&[context.text("llvm.loop.unroll.disable")]),
+        _ => number(context, "llvm.loop.unroll.count", times),
+    };
+    set_properties(lp, "llvm.loop.", &[number(context, "llvm.loop.isvectorized", 1), unroll]);
+}
+
+fn loop_id(latch: Block) -> Option<Metadata> {
+    latch.terminator().metadata(LOOP_ID)
+}
+
+fn number(context: Context, name: &str, value: u32) -> Metadata {
+    context.node(&[context.text(name), context.int(32).constant(value.into()).as_metadata()])
+}
+
+/// Replaces the properties whose names start with `prefix`, and keeps the others.
+fn set_properties(lp: &Loop, prefix: &str, properties: &[Metadata]) {
+    let latches = lp.latches();
+    let old = latches.iter().find_map(|&latch| loop_id(latch));
+    let new = lp.header.function().context().loop_id(old, prefix, properties);
+    for latch in latches {
+        latch.terminator().set_metadata(LOOP_ID, Some(new));
+    }
+}

@@ -1,0 +1,136 @@
+//! The two passes, and what the first leaves for the second.
+
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
+use polyloom::{Nest, Optimized, Options, Target, ir};
+use polyloom_protocol::{Record, Settings};
+
+use crate::contain::{contain, warn};
+use crate::export::{self, Pending};
+use crate::import::import;
+use crate::sys::{Function, Host, Loop, Module, Position, demangle};
+use crate::verdict::{self, Outcome};
+use crate::{eligibility, marks, target};
+
+/// The signature of [`polyloom::optimize`].
+pub type Optimizer = fn(&ir::Function, &Target, &Options) -> Optimized;
+
+static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    Settings::from_environment().unwrap_or_else(|error| {
+        warn(&format!("ignoring {}: {error}", Settings::VARIABLE));
+        Settings::default()
+    })
+});
+
+/// The work on one module. LLVM runs all of a module's passes on one thread.
+#[derive(Default)]
+struct Session {
+    pending: Pending,
+    nests: Vec<Nest>,
+}
+
+thread_local! {
+    static SESSION: RefCell<Session> = RefCell::default();
+}
+
+/// The pass `polyloom-guard`. Returns whether it changed more than metadata.
+pub fn guard(function: Function, host: Host, optimize: Optimizer) -> bool {
+    // A coroutine comes back once it has been split into ordinary functions.
+    if !function.has_cycle()
+        || function.attributes(Position::Function).has("presplitcoroutine")
+        || function.name().starts_with(export::PREFIX)
+    {
+        return false;
+    }
+    SESSION.with_borrow_mut(|session| {
+        let loops = function.loops();
+        if let Some(reason) = eligibility::obstacle(function) {
+            session.reject(function, &loops, reason);
+            return false;
+        }
+        contain(|| session.optimize(function, &loops, host, optimize)).unwrap_or_else(|message| {
+            let name = demangle(&function.name());
+            warn(&format!("internal error, so `{name}` is left as it was: {message}"));
+            session.reject(function, &function.loops(), &format!("internal error: {message}"));
+            true
+        })
+    })
+}
+
+/// The pass `polyloom-define`. Returns whether it changed the module.
+pub fn define(module: Module, host: Host) -> bool {
+    let Session { pending, nests } = SESSION.take();
+    if let Some(log) = &SETTINGS.report {
+        let record = |nest: Nest| {
+            let function = demangle(&nest.function);
+            Record::new(nest, function)
+        };
+        if let Err(error) = Record::append(&nests.into_iter().map(record).collect::<Vec<_>>(), log)
+        {
+            warn(&format!("cannot write verdicts to {}: {error}", log.display()));
+        }
+    }
+    pending.define(module, host)
+}
+
+impl Session {
+    fn optimize(&mut self, function: Function, loops: &[Loop], host: Host, run: Optimizer) -> bool {
+        let mut import = import(function, loops, host, &|callee| self.pending.is_run(callee));
+        let target = target::describe(function, host);
+        dump(|| format!("// {target:?}\n{}", import.function));
+        if let Err(error) = ir::verify(&import.function) {
+            panic!("the import is malformed: {error}");
+        }
+        let Optimized { replacements, mut nests } =
+            run(&import.function, &target, &SETTINGS.options());
+        for code in replacements.iter().map(|replacement| &replacement.code) {
+            for function in code.gate.iter().chain(&code.module.functions) {
+                dump(|| function.to_string());
+            }
+        }
+
+        // Export may move a loop's metadata to a new latch, so the marks go in before.
+        mark_new_loops(loops);
+        let results = export::export(&mut import, &replacements, &target, &mut self.pending);
+        let outcomes: Vec<Outcome> = (replacements.iter().zip(results))
+            .map(|(replacement, result)| {
+                let blocks =
+                    replacement.region.blocks.iter().filter_map(|it| import.blocks.get(it));
+                Outcome { blocks: blocks.copied().collect(), speed: replacement.speed, result }
+            })
+            .collect();
+        verdict::amend(&mut nests, &import.blocks, loops, &outcomes);
+        self.nests.append(&mut nests);
+        if !outcomes.is_empty() {
+            mark_replaced_loops(function, &outcomes);
+        }
+        !outcomes.is_empty()
+    }
+
+    fn reject(&mut self, function: Function, loops: &[Loop], reason: &str) {
+        self.nests.extend(verdict::reject_all(function, loops, reason));
+        mark_new_loops(loops);
+    }
+}
+
+fn mark_new_loops(loops: &[Loop]) {
+    for lp in loops.iter().filter(|lp| marks::hints(lp).visited.is_none()) {
+        marks::mark_visited(lp, marks::SAME_SPEED);
+    }
+}
+
+fn mark_replaced_loops(function: Function, outcomes: &[Outcome]) {
+    for lp in function.loops() {
+        let holds = |it: &&Outcome| it.result.is_ok() && it.blocks.contains(&lp.header);
+        if let Some(outcome) = outcomes.iter().find(holds) {
+            marks::mark_visited(&lp, outcome.speed);
+        }
+    }
+}
+
+fn dump(text: impl FnOnce() -> String) {
+    if std::env::var_os("POLYLOOM_DUMP_IR").is_some_and(|it| !it.is_empty() && it != "0") {
+        eprintln!("{}", text());
+    }
+}

@@ -1,0 +1,110 @@
+//! The plugin's entry point, and what the running pass manager can tell us.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+
+use super::shim::*;
+use super::{Function, Module, Type, Value, c_string, handle};
+
+handle! {
+    /// The pass manager, valid during one run of a pass.
+    Host(*mut c_void)
+}
+
+/// What the attributes of a call and of its callee say.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct CallFacts {
+    /// It touches no memory.
+    pub no_memory: bool,
+    /// It touches no memory but `errno`.
+    pub only_errno: bool,
+    /// It neither unwinds nor runs forever.
+    pub returns: bool,
+    /// It must stay under the same control flow.
+    pub convergent: bool,
+    /// It calls a function of the C library, and `-fno-builtin` does not forbid knowing so.
+    pub library: bool,
+}
+
+impl Host {
+    /// The width of the vectors that LLVM prefers in `function`.
+    pub fn vector_bits(self, function: Function) -> u32 {
+        unsafe { polyloom_vector_bits(self, function.0) }
+    }
+
+    pub fn vector_registers(self, function: Function) -> u32 {
+        unsafe { polyloom_vector_registers(self, function.0) }
+    }
+
+    /// 0 if unknown.
+    pub fn cache_line_bytes(self, function: Function) -> u32 {
+        unsafe { polyloom_cache_line_bytes(self, function.0) }
+    }
+
+    /// Whether the hardware has masked loads and stores of `vector`.
+    pub fn has_masked_access(self, function: Function, vector: Type) -> bool {
+        unsafe { polyloom_has_masked_access(self, function.0, vector.0) }
+    }
+
+    /// The reciprocal throughput of `llvm.fma`.
+    pub fn fma_cost(self, function: Function, ty: Type) -> i64 {
+        unsafe { polyloom_fma_cost(self, function.0, ty.0) }
+    }
+
+    /// Whether `malloc` and `free` are the C library's.
+    pub fn has_allocator(self, function: Function) -> bool {
+        unsafe { polyloom_has_allocator(self, function.0) }
+    }
+
+    pub fn call_facts(self, call: Value) -> CallFacts {
+        let mut facts = CallFacts::default();
+        unsafe { polyloom_call_facts(self, call.0, &mut facts) };
+        facts
+    }
+
+    /// Runs function passes, written as for `opt -passes`.
+    pub fn run_passes(self, function: Function, passes: &str) -> Result<(), String> {
+        unsafe {
+            let error = polyloom_run_passes(self, function.0, c_string(passes).as_ptr());
+            if error.is_null() {
+                return Ok(());
+            }
+            let message = LLVMGetErrorMessage(error);
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            LLVMDisposeErrorMessage(message);
+            Err(text)
+        }
+    }
+}
+
+/// LLVM's `PassPluginLibraryInfo`.
+#[repr(C)]
+struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    before_codegen: *const c_void,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    extern "C" fn guard(function: Function, host: Host) -> bool {
+        crate::pass::guard(function, host, polyloom::optimize)
+    }
+    extern "C" fn define(module: Module, host: Host) -> bool {
+        crate::pass::define(module, host)
+    }
+    unsafe extern "C" fn register(pass_builder: *mut c_void) {
+        unsafe { polyloom_register(pass_builder, Hooks { guard, define }) }
+    }
+    PluginInfo {
+        api_version: 2,
+        name: c"polyloom".as_ptr(),
+        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+        register,
+        before_codegen: std::ptr::null(),
+    }
+}
