@@ -17,3 +17,5 @@ mod spelling;
 mod sys;
 mod target;
 mod verdict;
+
+pub use pass::substitute_optimizer;

@@ -1,7 +1,8 @@
 //! The two passes, and what the first leaves for the second.
 
 use std::cell::RefCell;
-use std::sync::LazyLock;
+use std::io::Write;
+use std::sync::{LazyLock, OnceLock};
 
 use polyloom::{Nest, Optimized, Options, Target, ir};
 use polyloom_protocol::{Record, Settings};
@@ -14,7 +15,15 @@ use crate::verdict::{self, Outcome};
 use crate::{eligibility, marks, target};
 
 /// The signature of [`polyloom::optimize`].
-pub type Optimizer = fn(&ir::Function, &Target, &Options) -> Optimized;
+type Optimizer = fn(&ir::Function, &Target, &Options) -> Optimized;
+
+static OPTIMIZER: OnceLock<Optimizer> = OnceLock::new();
+
+/// Has a plugin that links this crate use another optimizer. Only a call before the first pass
+/// has any effect.
+pub fn substitute_optimizer(optimizer: Optimizer) {
+    OPTIMIZER.get_or_init(|| optimizer);
+}
 
 static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     Settings::from_environment().unwrap_or_else(|error| {
@@ -35,7 +44,7 @@ thread_local! {
 }
 
 /// The pass `polyloom-guard`. Returns whether it changed more than metadata.
-pub fn guard(function: Function, host: Host, optimize: Optimizer) -> bool {
+pub fn guard(function: Function, host: Host) -> bool {
     // A coroutine comes back once it has been split into ordinary functions.
     if !function.has_cycle()
         || function.attributes(Position::Function).has("presplitcoroutine")
@@ -49,7 +58,7 @@ pub fn guard(function: Function, host: Host, optimize: Optimizer) -> bool {
             session.reject(function, &loops, reason);
             return false;
         }
-        contain(|| session.optimize(function, &loops, host, optimize)).unwrap_or_else(|message| {
+        contain(|| session.optimize(function, &loops, host)).unwrap_or_else(|message| {
             let name = demangle(&function.name());
             warn(&format!("internal error, so `{name}` is left as it was: {message}"));
             session.reject(function, &function.loops(), &format!("internal error: {message}"));
@@ -75,15 +84,16 @@ pub fn define(module: Module, host: Host) -> bool {
 }
 
 impl Session {
-    fn optimize(&mut self, function: Function, loops: &[Loop], host: Host, run: Optimizer) -> bool {
+    fn optimize(&mut self, function: Function, loops: &[Loop], host: Host) -> bool {
         let mut import = import(function, loops, host, &|callee| self.pending.is_run(callee));
         let target = target::describe(function, host);
         dump(|| format!("// {target:?}\n{}", import.function));
         if let Err(error) = ir::verify(&import.function) {
             panic!("the import is malformed: {error}");
         }
+        let optimize = OPTIMIZER.get_or_init(|| polyloom::optimize);
         let Optimized { replacements, mut nests } =
-            run(&import.function, &target, &SETTINGS.options());
+            optimize(&import.function, &target, &SETTINGS.options());
         for code in replacements.iter().map(|replacement| &replacement.code) {
             for function in code.gate.iter().chain(&code.module.functions) {
                 dump(|| function.to_string());
@@ -131,6 +141,6 @@ fn mark_replaced_loops(function: Function, outcomes: &[Outcome]) {
 
 fn dump(text: impl FnOnce() -> String) {
     if std::env::var_os("POLYLOOM_DUMP_IR").is_some_and(|it| !it.is_empty() && it != "0") {
-        eprintln!("{}", text());
+        let _ = writeln!(std::io::stderr(), "{}", text());
     }
 }

@@ -92,7 +92,7 @@ struct PluginInfo {
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn guard(function: Function, host: Host) -> bool {
-        crate::pass::guard(function, host, polyloom::optimize)
+        crate::pass::guard(function, host)
     }
     extern "C" fn define(module: Module, host: Host) -> bool {
         crate::pass::define(module, host)
