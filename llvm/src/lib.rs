@@ -10,9 +10,11 @@
 mod contain;
 mod eligibility;
 mod export;
+mod graph;
 mod import;
 mod marks;
 mod pass;
+mod prepare;
 mod spelling;
 mod sys;
 mod target;

@@ -10,6 +10,11 @@ pub const LOOP_ID: &str = "llvm.loop";
 /// The property of a loop that has had its verdict. It holds the expected speed.
 const VISITED: &str = "polyloom.visited";
 
+/// How the names of the unroller's properties start.
+const UNROLL: &str = "llvm.loop.unroll.";
+
+const ALIGN: &str = "llvm.loop.align";
+
 /// The speed of a loop that was left alone.
 pub const SAME_SPEED: u32 = 100;
 
@@ -20,9 +25,7 @@ pub fn source_loc(location: Location) -> SourceLoc {
 /// What the loop's metadata says.
 pub fn hints(lp: &Loop) -> LoopHints {
     let context = lp.header.function().context();
-    let ids = lp.latches().into_iter().filter_map(loop_id);
-    let properties: Vec<Metadata> =
-        ids.flat_map(|id| context.operands(id)).flatten().map(Value::as_metadata).collect();
+    let properties = properties(lp);
     let visited = properties.iter().find_map(|&property| match context.operands(property)[..] {
         [Some(name), Some(speed)] if name.as_text()? == VISITED && speed.is_constant_int() => {
             u32::try_from(speed.zero_extended()).ok()
@@ -49,6 +52,36 @@ pub fn fix_shape(lp: &Loop, times: u32) {
         _ => number(context, "llvm.loop.unroll.count", times),
     };
     set_properties(lp, "llvm.loop.", &[number(context, "llvm.loop.isvectorized", 1), unroll]);
+}
+
+/// Keeps a short loop within one cache line. A guard moves the code after it, and a fallback that
+/// comes to straddle two lines runs up to a quarter slower than it did under plain clang.
+pub fn align(lp: &Loop) {
+    if !has_property(lp, ALIGN) {
+        set_properties(lp, ALIGN, &[number(lp.header.function().context(), ALIGN, 32)]);
+    }
+}
+
+/// Whether the user has said how to unroll the loop, or not to.
+pub fn has_unroll_pragma(lp: &Loop) -> bool {
+    has_property(lp, UNROLL)
+}
+
+fn has_property(lp: &Loop, prefix: &str) -> bool {
+    let context = lp.header.function().context();
+    let name = |property| (*context.operands(property).first()?)?.as_text();
+    properties(lp).into_iter().filter_map(name).any(|name| name.starts_with(prefix))
+}
+
+pub fn request_full_unroll(lp: &Loop) {
+    let context = lp.header.function().context();
+    set_properties(lp, UNROLL, &[context.node(&[context.text("llvm.loop.unroll.full")])]);
+}
+
+fn properties(lp: &Loop) -> Vec<Metadata> {
+    let context = lp.header.function().context();
+    let ids = lp.latches().into_iter().filter_map(loop_id);
+    ids.flat_map(|id| context.operands(id)).flatten().map(Value::as_metadata).collect()
 }
 
 fn loop_id(latch: Block) -> Option<Metadata> {

@@ -12,7 +12,7 @@ use crate::export::{self, Pending};
 use crate::import::import;
 use crate::sys::{Function, Host, Loop, Module, Position, demangle};
 use crate::verdict::{self, Outcome};
-use crate::{eligibility, marks, target};
+use crate::{eligibility, marks, prepare, target};
 
 /// The signature of [`polyloom::optimize`].
 type Optimizer = fn(&ir::Function, &Target, &Options) -> Optimized;
@@ -58,7 +58,12 @@ pub fn guard(function: Function, host: Host) -> bool {
             session.reject(function, &loops, reason);
             return false;
         }
-        contain(|| session.optimize(function, &loops, host)).unwrap_or_else(|message| {
+        let work = || {
+            let prepared = prepare::dissolve_list_loops(function, &loops, host);
+            let loops = if prepared { function.loops() } else { loops };
+            session.optimize(function, &loops, host) || prepared
+        };
+        contain(work).unwrap_or_else(|message| {
             let name = demangle(&function.name());
             warn(&format!("internal error, so `{name}` is left as it was: {message}"));
             session.reject(function, &function.loops(), &format!("internal error: {message}"));
@@ -131,10 +136,15 @@ fn mark_new_loops(loops: &[Loop]) {
 }
 
 fn mark_replaced_loops(function: Function, outcomes: &[Outcome]) {
-    for lp in function.loops() {
+    let loops = function.loops();
+    for (index, lp) in loops.iter().enumerate() {
         let holds = |it: &&Outcome| it.result.is_ok() && it.blocks.contains(&lp.header);
         if let Some(outcome) = outcomes.iter().find(holds) {
-            marks::mark_visited(&lp, outcome.speed);
+            marks::mark_visited(lp, outcome.speed);
+            let is_innermost = loops.get(index + 1).is_none_or(|next| next.depth <= lp.depth);
+            if is_innermost {
+                marks::align(lp);
+            }
         }
     }
 }

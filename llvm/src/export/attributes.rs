@@ -2,7 +2,7 @@
 
 use polyloom::Target;
 
-use super::earlier::closure;
+use crate::graph::closure;
 use crate::sys::{Attributes, Function, Position, Value};
 
 /// Built-in attributes that concern the target or hardening, and not what a function does.

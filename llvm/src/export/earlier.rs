@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use super::site::{Site, is_hint};
+use crate::graph::closure;
 use crate::import::Import;
 use crate::sys::{Block, Builder, Function, Opcode, Value};
 
@@ -67,19 +68,6 @@ impl Guard {
         avoiding(block.function().entry()).contains(&self.call.block())
             && avoiding(self.call.block()).contains(&block)
     }
-}
-
-/// All that `next` leads to from `start`, with `start` itself.
-pub fn closure<T: Copy + Eq + std::hash::Hash>(
-    start: impl IntoIterator<Item = T>,
-    next: impl Fn(T) -> Vec<T>,
-) -> HashSet<T> {
-    let mut pending: Vec<T> = start.into_iter().collect();
-    let mut found: HashSet<T> = pending.iter().copied().collect();
-    while let Some(item) = pending.pop() {
-        pending.extend(next(item).into_iter().filter(|&it| found.insert(it)));
-    }
-    found
 }
 
 /// Cuts the edges that import did not follow. No phi goes, as the import refers to them.

@@ -13,9 +13,9 @@ use std::collections::HashSet;
 
 use polyloom::ir::{self, Op, Type};
 
-use super::earlier::closure;
 use super::lower::Lowering;
 use super::site::Site;
+use crate::graph::closure;
 use crate::import::Import;
 use crate::marks::LOOP_ID;
 use crate::sys::{Block, Builder, Function, Position, Value};

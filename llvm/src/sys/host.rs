@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char, c_void};
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 
 use super::shim::*;
-use super::{Function, Module, Type, Value, c_string, handle};
+use super::{Block, Function, Module, Type, Value, c_string, handle};
 
 handle! {
     /// The pass manager, valid during one run of a pass.
@@ -62,6 +62,16 @@ impl Host {
         let mut facts = CallFacts::default();
         unsafe { polyloom_call_facts(self, call.0, &mut facts) };
         facts
+    }
+
+    /// How often the loop with this header runs; 0 if that is not a known constant.
+    pub fn constant_trip_count(self, header: Block) -> u32 {
+        unsafe { polyloom_constant_trip_count(self, header.0) }
+    }
+
+    /// Unrolls completely the loops whose metadata asks for that, and no others.
+    pub fn unroll_requested_loops(self, function: Function) {
+        unsafe { polyloom_unroll_requested_loops(self, function.0) }
     }
 
     /// Runs function passes, written as for `opt -passes`.

@@ -1,9 +1,9 @@
 // What LLVM's C API lacks. The wrappers in this folder document each function, and all decisions
 // are made in Rust.
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Demangle/Demangle.h"
@@ -11,6 +11,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
@@ -106,6 +107,18 @@ LLVMErrorRef polyloom_run_passes(Host *H, LLVMValueRef F, const char *Passes) {
     return wrap(std::move(E));
   FPM.run(*unwrap<Function>(F), H->Analyses);
   return nullptr;
+}
+
+void polyloom_unroll_requested_loops(Host *H, LLVMValueRef F) {
+  FunctionPassManager FPM;
+  FPM.addPass(createFunctionToLoopPassAdaptor(LoopFullUnrollPass(2, /*OnlyWhenForced=*/true)));
+  FPM.run(*unwrap<Function>(F), H->Analyses);
+}
+
+unsigned polyloom_constant_trip_count(Host *H, LLVMBasicBlockRef Header) {
+  Function &F = *unwrap(Header)->getParent();
+  Loop *L = H->Analyses.getResult<LoopAnalysis>(F).getLoopFor(unwrap(Header));
+  return H->Analyses.getResult<ScalarEvolutionAnalysis>(F).getSmallConstantTripCount(L);
 }
 
 unsigned polyloom_vector_bits(Host *H, LLVMValueRef F) {

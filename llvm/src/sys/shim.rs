@@ -20,6 +20,8 @@ pub type LoopVisitor = unsafe extern "C" fn(*mut c_void, c_uint, *const Block, u
 unsafe extern "C" {
     pub fn polyloom_register(pass_builder: *mut c_void, hooks: Hooks);
     pub fn polyloom_run_passes(host: Host, f: LLVMValueRef, passes: *const c_char) -> LLVMErrorRef;
+    pub fn polyloom_unroll_requested_loops(host: Host, f: LLVMValueRef);
+    pub fn polyloom_constant_trip_count(host: Host, header: LLVMBasicBlockRef) -> c_uint;
     pub fn polyloom_vector_bits(host: Host, f: LLVMValueRef) -> c_uint;
     pub fn polyloom_vector_registers(host: Host, f: LLVMValueRef) -> c_uint;
     pub fn polyloom_cache_line_bytes(host: Host, f: LLVMValueRef) -> c_uint;
