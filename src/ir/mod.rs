@@ -8,6 +8,7 @@ mod builder;
 mod cfg;
 mod cleanup;
 mod function;
+mod interpret;
 mod names;
 mod op;
 mod parse;
@@ -24,6 +25,7 @@ pub use function::{
     Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,
     Value, ValueData, ValueDef,
 };
+pub use interpret::{Fault, Lane, Machine, MachineSettings, RunError};
 pub use op::{
     BinaryOp, Callee, CastOp, Effects, Errno, Flags, FloatCmp, IntCmp, Mem, Op, OverflowOp,
     TernaryOp, UnaryOp,

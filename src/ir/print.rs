@@ -53,16 +53,27 @@ impl Display for Function {
     }
 }
 
+/// Shows `inst`, or else the terminator of `block`, for an error message.
+pub(super) fn place(function: &Function, block: Block, inst: Option<&InstData>) -> String {
+    let mut printer = Printer::new(function);
+    printer.defined.extend(function.values.keys());
+    let text = match inst {
+        Some(inst) => printer.inst(inst),
+        None => printer.terminator(&function.blocks[block].terminator),
+    };
+    format!("block {}, `{text}`", printer.names.block(block))
+}
+
 /// Spells the parts of one function.
-pub(super) struct Printer<'a> {
+struct Printer<'a> {
     function: &'a Function,
-    pub(super) names: Names,
+    names: Names,
     /// The values printed so far. Types are inferred only from these, so never in a circle.
     defined: EntitySet<Value>,
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(function: &'a Function) -> Printer<'a> {
+    fn new(function: &'a Function) -> Printer<'a> {
         Printer { function, names: Names::new(function), defined: EntitySet::new() }
     }
 
@@ -105,7 +116,7 @@ impl<'a> Printer<'a> {
         list(values.iter().enumerate().map(|(index, &value)| self.operand(value, implied(index))))
     }
 
-    pub(super) fn inst(&self, inst: &InstData) -> String {
+    fn inst(&self, inst: &InstData) -> String {
         let InstData { op, args, .. } = inst;
         let leads = || syntax::leads(op).filter_map(|index| Some((index, *args.get(index)?)));
         let is_constant = |value| matches!(self.function.values[value].def, ValueDef::Const(_));
@@ -156,7 +167,7 @@ impl<'a> Printer<'a> {
         format!("{label}({})", self.operands(&edge.args, implied))
     }
 
-    pub(super) fn terminator(&self, terminator: &Terminator) -> String {
+    fn terminator(&self, terminator: &Terminator) -> String {
         let edges = || list(terminator.edges().iter().map(|edge| self.edge(edge)));
         let text = match terminator {
             Terminator::Jump(_) => format!("jump {}", edges()),

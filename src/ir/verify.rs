@@ -26,7 +26,7 @@ use std::collections::{HashMap, HashSet};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::names::Names;
-use super::print::Printer;
+use super::print::place;
 use super::{Block, Cfg, Function, InstData, Module, Op, Terminator, Type, Value, ValueDef};
 
 /// The first broken rule that was found.
@@ -74,8 +74,9 @@ pub fn verify_module(module: &Module) -> Result<(), VerifyError> {
     for function in &module.functions {
         for (block, data) in &function.blocks {
             for inst in data.insts.iter().map(|&inst| &function.insts[inst]) {
-                check_reference(function, inst, &by_name)
-                    .map_err(|cause| error_at(function, block, Some(inst), cause))?;
+                check_reference(function, inst, &by_name).map_err(|cause| {
+                    error_in(function, place(function, block, Some(inst)), cause)
+                })?;
             }
         }
     }
@@ -84,21 +85,6 @@ pub fn verify_module(module: &Module) -> Result<(), VerifyError> {
 
 fn error_in(function: &Function, place: impl Into<String>, cause: String) -> VerifyError {
     VerifyError { function: function.name.clone(), place: place.into(), cause }
-}
-
-/// An error at `inst`, or else at the terminator of `block`.
-fn error_at(
-    function: &Function,
-    block: Block,
-    inst: Option<&InstData>,
-    cause: String,
-) -> VerifyError {
-    let printer = Printer::new(function);
-    let text = match inst {
-        Some(inst) => printer.inst(inst),
-        None => printer.terminator(&function.blocks[block].terminator),
-    };
-    error_in(function, format!("block {}, `{text}`", printer.names.block(block)), cause)
 }
 
 fn types_of(function: &Function, values: &[Value]) -> Vec<Type> {
@@ -187,10 +173,12 @@ impl Verifier<'_> {
         for (block, data) in &function.blocks {
             for (index, &inst) in data.insts.iter().enumerate() {
                 let inst = &function.insts[inst];
-                self.check_inst(block, index, inst)
-                    .map_err(|cause| error_at(function, block, Some(inst), cause))?;
+                self.check_inst(block, index, inst).map_err(|cause| {
+                    error_in(function, place(function, block, Some(inst)), cause)
+                })?;
             }
-            self.check_terminator(block).map_err(|cause| error_at(function, block, None, cause))?;
+            self.check_terminator(block)
+                .map_err(|cause| error_in(function, place(function, block, None), cause))?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 use super::parse;
 use crate::ir::random::Random;
+use crate::ir::syntax::{is_name_char, mnemonic};
 use crate::ir::{
     BinaryOp, Builder, CastOp, Flags, FloatCmp, IntCmp, Op, OverflowOp, TernaryOp, Type, UnaryOp,
     ValueDef, verify_module,
@@ -176,4 +177,24 @@ fn mutated_text_is_rejected_or_prints_to_a_fixed_point() {
         }
     }
     assert!(valid > 10 && invalid > 10 && rejected > 10, "{valid}, {invalid}, {rejected}");
+}
+
+#[test]
+fn the_reference_has_a_valid_example_and_every_operation() {
+    let reference = include_str!("../../../docs/ir.md");
+    let example = reference.split("```").find_map(|part| part.strip_prefix("ir")).unwrap();
+    assert_eq!(verify_module(&parse(example).unwrap()), Ok(()));
+
+    let module = parse(EVERYTHING).unwrap();
+    let insts = module.functions.iter().flat_map(|function| function.insts.values());
+    let names = (insts.map(|inst| mnemonic(&inst.op)))
+        .chain(UnaryOp::ALL.iter().map(|op| op.name()))
+        .chain(BinaryOp::ALL.iter().map(|op| op.name()))
+        .chain(TernaryOp::ALL.iter().map(|op| op.name()))
+        .chain(CastOp::ALL.iter().map(|op| op.name()))
+        .chain(Flags::NAMED.iter().map(|(_, name)| *name));
+    let words: Vec<&str> = reference.split(|c| !is_name_char(c)).collect();
+    for name in names {
+        assert!(words.contains(&name), "{name} is not in docs/ir.md");
+    }
 }

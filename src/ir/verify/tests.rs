@@ -12,7 +12,7 @@ fn function(body: &str) -> Function {
 #[test]
 fn an_error_shows_the_instruction() {
     let error = verify(&function("%y = fadd %x, %n; return")).unwrap_err();
-    let expected = "in @f, block entry, `%y = fadd f64 %x, %n`: \
+    let expected = "in @f, block entry, `%y = fadd %x, %n`: \
                     the operands must be (f64, f64), not (f64, i64)";
     assert_eq!(error.to_string(), expected);
 }

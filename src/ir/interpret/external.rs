@@ -1,0 +1,140 @@
+//! The functions of the C library and of the OpenMP runtime that a module may call.
+
+use super::libm::Math;
+use super::memory::{Owner, junk};
+use super::run::Stop;
+use super::{Fault, Machine};
+use crate::ir::{Callee, Effects, Type};
+
+const ENOMEM: i32 = 12;
+
+/// `malloc` fails on more bytes than this, rather than exhaust the host.
+const LARGEST_MALLOC: u64 = 1 << 30;
+
+/// Functions have addresses from here on, far below all memory.
+const FIRST_FUNCTION: u64 = 0x1000;
+
+pub(super) fn function_address(index: usize) -> u64 {
+    FIRST_FUNCTION + index as u64
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum External {
+    Malloc,
+    Free,
+    Abort,
+    ErrnoLocation,
+    Parallel,
+    MaxThreads,
+    TeamSize,
+    ThreadNumber,
+    Math { function: Math, sets_errno: bool },
+}
+
+/// The threads of a parallel call.
+#[derive(Clone, Copy)]
+pub(super) struct Team {
+    size: u16,
+    running: u16,
+}
+
+impl External {
+    /// The function for a call with these types, which may leave out the result.
+    pub(super) fn find(
+        callee: &Callee,
+        args: &[Type],
+        result: Option<Type>,
+    ) -> Result<External, Fault> {
+        let (ptr, int) = (Type::PTR, Type::I32);
+        let (external, (params, gives)) = match callee.name.as_str() {
+            "malloc" => (External::Malloc, (vec![Type::I64], Some(ptr))),
+            "free" => (External::Free, (vec![ptr], None)),
+            "abort" => (External::Abort, (vec![], None)),
+            "__errno_location" => (External::ErrnoLocation, (vec![], Some(ptr))),
+            "GOMP_parallel" => (External::Parallel, (vec![ptr, ptr, int, int], None)),
+            "omp_get_max_threads" => (External::MaxThreads, (vec![], Some(int))),
+            "omp_get_num_threads" => (External::TeamSize, (vec![], Some(int))),
+            "omp_get_thread_num" => (External::ThreadNumber, (vec![], Some(int))),
+            name => {
+                let unknown = || Fault::UnknownFunction(name.to_owned());
+                let function = Math::named(name).ok_or_else(unknown)?;
+                let sets_errno = callee.effects != Effects::None;
+                (External::Math { function, sets_errno }, function.signature())
+            }
+        };
+        if args == params && (result.is_none() || result == gives) {
+            Ok(external)
+        } else {
+            Err(Fault::WrongSignature(callee.name.clone()))
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Runs `external`. One without a result gives 0.
+    pub(super) fn call_external(&mut self, external: External, args: &[u64]) -> Result<u64, Stop> {
+        Ok(match external {
+            External::Malloc if self.settings.malloc_fails || args[0] > LARGEST_MALLOC => {
+                self.write(self.errno, &[ENOMEM])?;
+                0
+            }
+            External::Malloc => self.memory.allocate(junk(args[0] as usize), Owner::Heap),
+            External::Free if args[0] == 0 => 0,
+            External::Free => self.memory.free(args[0]).map(|()| 0)?,
+            External::Abort => return Err(Fault::Abort.into()),
+            External::ErrnoLocation => self.errno,
+            External::Parallel => self.parallel(args[0], args[1], args[2]).map(|()| 0)?,
+            External::MaxThreads => self.max_threads().into(),
+            External::TeamSize => self.team.map_or(1, |team| team.size).into(),
+            External::ThreadNumber => self.team.map_or(0, |team| team.running).into(),
+            External::Math { function, sets_errno } => {
+                let (result, errno) = function.apply(args);
+                if let Some(errno) = errno.filter(|_| sets_errno) {
+                    self.write(self.errno, &[errno])?;
+                }
+                result
+            }
+        })
+    }
+
+    fn max_threads(&self) -> u16 {
+        self.settings.threads.max(1)
+    }
+
+    /// Runs `body(data)` on each thread of a new team. A request for 0 threads asks for all.
+    fn parallel(&mut self, body: u64, data: u64, requested: u64) -> Result<(), Stop> {
+        let index = body.wrapping_sub(FIRST_FUNCTION) as usize;
+        let function = self.programs.get(index).ok_or(Fault::WildAddress(body))?.function;
+        if !function.params().iter().map(|&param| function.ty(param)).eq([Type::PTR]) {
+            return Err(Fault::WrongSignature(function.name.clone()).into());
+        }
+        let outer = self.team;
+        let outcome = if outer.is_some() {
+            // As in the real runtimes by default, a nested call starts no threads.
+            self.team = Some(Team { size: 1, running: 0 });
+            self.run(index, &[data]).map(drop).map_err(Stop::Inside)
+        } else {
+            let all = self.max_threads();
+            let size = if requested == 0 { all } else { requested.min(all.into()) as u16 };
+            let outcome =
+                (0..size).try_for_each(|running| self.thread(Team { size, running }, index, data));
+            self.memory.join_threads();
+            outcome
+        };
+        self.team = outer;
+        outcome
+    }
+
+    fn thread(&mut self, team: Team, body: usize, data: u64) -> Result<(), Stop> {
+        self.team = Some(team);
+        self.memory.start_thread(team.running);
+        // Thread 0 is the caller itself, and keeps its `errno`.
+        let callers = self.errno;
+        if team.running > 0 {
+            self.errno = self.memory.allocate(junk(4), Owner::Host);
+        }
+        let outcome = self.run(body, &[data]);
+        self.errno = callers;
+        outcome.map(drop).map_err(Stop::Inside)
+    }
+}
