@@ -4,6 +4,9 @@
 //! Assignment Form" (2013), with every block sealed at the end and worklists for recursion. The
 //! cost is the sum, over the variables, of the blocks in which each is live.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};

@@ -62,23 +62,36 @@ fn alias_trivial_params(function: &Function, cfg: &Cfg, aliases: &mut Aliases) {
     let incoming = incoming(function);
     let params = cfg.rpo()[1..].iter().flat_map(|&block| &function.blocks[block].params);
     let mut queue: VecDeque<Value> = params.copied().collect();
-    // The parameters that were found not to be trivial, under the two values that showed it. They
-    // need another look only if one of those two is replaced.
-    let mut waiting = SecondaryMap::<Value, Vec<Value>>::new();
-    let mut settled = EntitySet::new();
+    // For a parameter that is not queued: two different arguments that show it is not trivial.
+    let mut witnesses = SecondaryMap::<Value, Option<[Value; 2]>>::new();
+    // For a value that is no alias: the parameters with a witness that resolves to it.
+    let mut watchers = SecondaryMap::<Value, Vec<Value>>::new();
     while let Some(param) = queue.pop_front() {
         let mut others =
             incoming[param].iter().map(|&arg| aliases.resolve(arg)).filter(|&arg| arg != param);
         let Some(first) = others.next() else { continue };
         if let Some(second) = others.find(|&arg| arg != first) {
-            waiting[first].push(param);
-            waiting[second].push(param);
-            settled.insert(param);
+            witnesses[param] = Some([first, second]);
+            watchers[first].push(param);
+            watchers[second].push(param);
             continue;
         }
         aliases.set(param, first);
-        let woken = std::mem::take(&mut waiting[param]);
-        queue.extend(woken.into_iter().filter(|&user| settled.remove(user)));
+        // Only `first` itself, or a watcher of both values, can lose a witness. Going through just
+        // the shorter list keeps deeply nested loops from taking quadratic time.
+        let mut shorter = std::mem::take(&mut watchers[param]);
+        if shorter.len() > watchers[first].len() {
+            std::mem::swap(&mut shorter, &mut watchers[first]);
+        }
+        for &watcher in shorter.iter().chain([&first]) {
+            if let Some([a, b]) = witnesses[watcher].map(|pair| pair.map(|x| aliases.resolve(x)))
+                && (a == b || a == watcher || b == watcher)
+            {
+                witnesses[watcher] = None;
+                queue.push_back(watcher);
+            }
+        }
+        watchers[first].append(&mut shorter);
     }
 }
 
