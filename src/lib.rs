@@ -5,6 +5,7 @@ pub mod isl;
 mod optimize;
 mod options;
 mod report;
+mod splice;
 mod target;
 
 pub use optimize::{Optimized, Region, RegionCode, Replacement, optimize};
