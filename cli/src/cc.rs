@@ -14,19 +14,8 @@ use crate::tool;
 /// Replaces the `--` of each option of `polyloom opt`.
 const PREFIX: &str = "-fpolyloom-";
 
-/// Options with which clang does not link, or not for the last time.
-const NOT_LINKING: &[&str] = &[
-    "-c",
-    "-S",
-    "-E",
-    "-M",
-    "-MM",
-    "-r",
-    "-fsyntax-only",
-    "--precompile",
-    "c-header",
-    "c++-header",
-];
+/// Options that may be followed by the name of a header that is not to be precompiled.
+const NAMING_HEADERS: &[&str] = &["-include", "-imacros", "-Xclang", "-MT", "-MQ", "-o"];
 
 #[derive(Clone, Copy)]
 pub enum Language {
@@ -136,13 +125,20 @@ fn end_of_options(args: &[OsString]) -> usize {
     args.iter().position(|arg| arg == "--").unwrap_or(args.len())
 }
 
-/// A library counts as an input, so it would turn a query like `-v` into a link.
+/// Whether a library can be added. `-c` and its like ignore it, but it would add a link to a query
+/// like `-v` or to the compilation of a header, and a partial link cannot take a shared one.
 fn may_link(args: &[OsString]) -> bool {
-    let is_source = |arg: &OsString| {
-        let is_header = Path::new(arg).extension().is_some_and(|it| it == "h" || it == "hpp");
-        arg == "-" || !arg.as_encoded_bytes().starts_with(b"-") && !is_header
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    let is_header = |position: usize| {
+        [".h", ".hh", ".hpp", ".hxx", "c-header", "c++-header"]
+            .iter()
+            .any(|it| args[position].ends_with(it))
+            && (args[position].starts_with("-x") || !args[position].starts_with('-'))
+            && (position == 0 || !NAMING_HEADERS.contains(&&*args[position - 1]))
     };
-    args.iter().any(is_source) && !args.iter().any(|arg| NOT_LINKING.iter().any(|it| arg == it))
+    args.iter().any(|arg| arg == "-" || !arg.starts_with('-'))
+        && !args.iter().any(|arg| arg == "-r")
+        && !(0..args.len()).any(is_header)
 }
 
 /// `-fopenmp` would also turn on the user's pragmas, so the runtime is named as a plain library.

@@ -80,7 +80,7 @@ pub fn request_full_unroll(lp: &Loop) {
 
 fn properties(lp: &Loop) -> Vec<Metadata> {
     let context = lp.header.function().context();
-    let ids = lp.latches().into_iter().filter_map(loop_id);
+    let ids = lp.latches.iter().copied().filter_map(loop_id);
     ids.flat_map(|id| context.operands(id)).flatten().map(Value::as_metadata).collect()
 }
 
@@ -94,10 +94,9 @@ fn number(context: Context, name: &str, value: u32) -> Metadata {
 
 /// Replaces the properties whose names start with `prefix`, and keeps the others.
 fn set_properties(lp: &Loop, prefix: &str, properties: &[Metadata]) {
-    let latches = lp.latches();
-    let old = latches.iter().find_map(|&latch| loop_id(latch));
+    let old = lp.latches.iter().find_map(|&latch| loop_id(latch));
     let new = lp.header.function().context().loop_id(old, prefix, properties);
-    for latch in latches {
+    for latch in &lp.latches {
         latch.terminator().set_metadata(LOOP_ID, Some(new));
     }
 }

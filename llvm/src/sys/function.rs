@@ -27,13 +27,9 @@ pub struct Loop {
     /// 1 for an outermost loop.
     pub depth: u32,
     pub blocks: HashSet<Block>,
-}
-
-impl Loop {
-    /// The blocks that jump back to the header.
-    pub fn latches(&self) -> Vec<Block> {
-        self.header.predecessors().into_iter().filter(|it| self.blocks.contains(it)).collect()
-    }
+    /// The blocks whose jumps hold its metadata: those that go back to the header, unless they
+    /// also close an inner loop.
+    pub latches: Vec<Block>,
 }
 
 impl Function {
@@ -114,11 +110,17 @@ impl Function {
     pub fn loops(self) -> Vec<Loop> {
         unsafe extern "C" fn visit(loops: *mut c_void, depth: u32, start: *const Block, n: usize) {
             let blocks = unsafe { std::slice::from_raw_parts(start, n) };
-            let found = Loop { header: blocks[0], depth, blocks: blocks.iter().copied().collect() };
+            let (header, blocks) = (blocks[0], blocks.iter().copied().collect());
+            let found = Loop { header, depth, blocks, latches: Vec::new() };
             unsafe { (*loops.cast::<Vec<Loop>>()).push(found) };
         }
-        let mut loops = Vec::new();
+        let mut loops: Vec<Loop> = Vec::new();
         unsafe { polyloom_for_each_loop(self.0, (&raw mut loops).cast(), visit) };
+        let mut taken = HashSet::new();
+        for lp in loops.iter_mut().rev() {
+            lp.latches = lp.header.predecessors();
+            lp.latches.retain(|&block| lp.blocks.contains(&block) && taken.insert(block));
+        }
         loops
     }
 
