@@ -216,6 +216,14 @@ pub struct Callee {
     pub effects: Effects,
 }
 
+impl Callee {
+    /// Whether this is the C library's square root: an instruction, but for `errno`.
+    pub fn is_sqrt(&self) -> bool {
+        self.effects == Effects::Errno(Errno::Domain)
+            && matches!(self.name.as_str(), "sqrt" | "sqrtf")
+    }
+}
+
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Op {
@@ -334,6 +342,11 @@ impl Op {
             }
             _ => true,
         }
+    }
+
+    /// Whether it is pure and cannot trap, so that it may run where the program would not run it.
+    pub fn is_speculatable(&self) -> bool {
+        self.is_pure() && !self.is_division() && !matches!(self, Op::Call(_) | Op::Opaque { .. })
     }
 
     /// Whether this is an integer division or remainder, which traps on some divisors.

@@ -313,6 +313,7 @@ methods!(UnionMap {
     fn is_strict_subset(&self, other: &UnionMap) -> bool = isl_union_map_is_strict_subset;
     fn is_disjoint(&self, other: &UnionMap) -> bool = isl_union_map_is_disjoint;
     fn union(&self, other: &UnionMap) -> UnionMap = isl_union_map_union;
+    fn add_map(&self, map: &Map) -> UnionMap = isl_union_map_add_map;
     fn intersect(&self, other: &UnionMap) -> UnionMap = isl_union_map_intersect;
     fn subtract(&self, other: &UnionMap) -> UnionMap = isl_union_map_subtract;
     fn intersect_range(&self, uset: &UnionSet) -> UnionMap = isl_union_map_intersect_range;

@@ -1,0 +1,109 @@
+//! Loop counters, and the values that step along with them.
+
+use super::{Evolution, Form, Found};
+use crate::analysis::LoopId;
+use crate::expr::{Expr, Var};
+use crate::ir::{BinaryOp, Flags, Op, Terminator, Value};
+
+impl Evolution<'_> {
+    /// The first value of the counter of loop `id`, in terms of outer counters.
+    pub fn counter_start(&mut self, id: LoopId) -> Form {
+        if let Some(known) = self.starts.get(&id) {
+            return known.clone();
+        }
+        let mut candidates =
+            self.function.blocks[self.structure.loops.all[id].header].params.clone();
+        candidates.sort_by_key(|&param| !self.decides_exit(param, id));
+        let start = candidates.into_iter().find_map(|param| {
+            let [(preheader, first), (_, next)] = self.structure.incoming(self.function, param)[..]
+            else {
+                return None;
+            };
+            let direction = self.unit_step(param, next)?;
+            let form = self.form(first, preheader).ok()?;
+            let expr = self.linearize(&(&form.expr * direction));
+            expr.is_affine().then_some(Form { expr, ..form })
+        });
+        self.starts.entry(id).or_insert(start.unwrap_or(Form::exactly(0))).clone()
+    }
+
+    /// The form of a parameter of the header of loop `id`.
+    pub(super) fn induction(&mut self, param: Value, id: LoopId) -> Found<Form> {
+        let [(preheader, first), (latch, next)] = self.structure.incoming(self.function, param)[..]
+        else {
+            return Err(param);
+        };
+        let depth = self.structure.loops.all[id].depth;
+        let (counter, start) = (Var::Counter(depth), self.counter_start(id));
+        let first = self.form(first, preheader)?;
+        if let Some(step) = self.step(param, next) {
+            let steps = Form::exactly(Expr::from(counter) - &start.expr);
+            let advance =
+                step.times(&steps, true).filter(|_| !step.expr.involves(|v| v == counter));
+            let advance = advance.ok_or(param)?;
+            let exact = first.exact && advance.exact;
+            return Ok(Form::from_parts(&first.expr + &advance.expr, exact, &[&first, &advance]));
+        }
+        // It may trail another value by one iteration, and start where that one would have.
+        let next = self.form(next, latch).map_err(|_| param)?;
+        let at = |value: Expr| next.expr.substitute(&|var| (var == counter).then(|| value.clone()));
+        if at(&start.expr - 1) == first.expr && next.needs.is_empty() {
+            return Ok(Form::from_parts(
+                at(Expr::from(counter) - 1),
+                first.exact && next.exact,
+                &[&first],
+            ));
+        }
+        Err(param)
+    }
+
+    /// What is added to `param` on the way to `next`; exact if no addition can wrap.
+    fn step(&mut self, param: Value, mut next: Value) -> Option<Form> {
+        let mut step = Form::exactly(0);
+        while next != param {
+            let inst = self.function.def_inst(next)?;
+            let (sign, [rest, added]) = match (&inst.op, &inst.args[..]) {
+                (Op::Binary(BinaryOp::Add), &[a, b]) if b == param => (1, [b, a]),
+                (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[a, b]) => (1, [a, b]),
+                (Op::Binary(BinaryOp::Sub), &[a, b]) => (-1, [a, b]),
+                _ => return None,
+            };
+            let added = self.form(added, self.home(param)).ok()?;
+            let exact = step.exact && added.exact && inst.flags.has(Flags::NSW);
+            step = Form::from_parts(&step.expr + &added.expr * sign, exact, &[&step, &added]);
+            next = rest;
+        }
+        Some(step)
+    }
+
+    /// 1 or -1, if `next` is plainly `param` plus that.
+    fn unit_step(&self, param: Value, next: Value) -> Option<i64> {
+        let inst = self.function.def_inst(next)?;
+        let step = match (&inst.op, &inst.args[..]) {
+            (Op::Binary(BinaryOp::Add), &[a, b]) if a == param => self.function.as_int(b)?,
+            (Op::Binary(BinaryOp::Sub), &[a, b]) if a == param => {
+                self.function.as_int(b)?.checked_neg()?
+            }
+            _ => return None,
+        };
+        matches!(step, 1 | -1).then_some(step)
+    }
+
+    /// Whether a branch out of loop `id` tests `param`, or something a few operations away from it.
+    fn decides_exit(&self, param: Value, id: LoopId) -> bool {
+        let loops = &self.structure.loops;
+        let mut tested = Vec::new();
+        for &block in &loops.all[id].blocks {
+            if let Terminator::Branch(cond, edges) = &self.function.blocks[block].terminator
+                && edges.iter().any(|edge| !loops.contains(Some(id), edge.to))
+            {
+                tested.push(*cond);
+            }
+        }
+        (0..4).any(|_| {
+            let insts = tested.iter().filter_map(|&value| self.function.def_inst(value));
+            tested = insts.flat_map(|inst| inst.args.clone()).collect();
+            tested.contains(&param)
+        })
+    }
+}
