@@ -1,0 +1,254 @@
+//! Groups the loads and stores into arrays, and gives each its subscripts.
+
+use std::collections::BTreeMap;
+
+use super::delinearize::{self, Linear};
+use super::{Builder, Built};
+use crate::analysis::Symbol;
+use crate::expr::{Expr, ParamId, gcd, map_of};
+use crate::ir::{Block, Inst, Op, Type};
+use crate::isl::{Dim, Set};
+use crate::scop::rejection::{describe, source_name};
+use crate::scop::{Array, ArrayId, AssumptionKind, Place, Reason, Rejection, Storage};
+
+const MAX_ARRAYS: usize = 64;
+
+/// A load or a store.
+struct Reference {
+    inst: Inst,
+    block: Block,
+    ty: Type,
+    align: u32,
+    writes: bool,
+    offset: Linear,
+    subscripts: Vec<Expr>,
+}
+
+/// Where an array is touched.
+pub(super) struct Footprint {
+    pub array: ArrayId,
+    pub written: bool,
+    pub places: Vec<(Block, Place)>,
+}
+
+impl Builder<'_> {
+    pub(super) fn find_arrays(&mut self) -> Built<Vec<Footprint>> {
+        let mut references = Vec::new();
+        for &block in &self.structure.order {
+            for &inst in &self.function.blocks[block].insts {
+                references.extend(self.reference(inst, block)?);
+            }
+        }
+        // A load that became a parameter has its own array, so that it is checked against stores.
+        let mut groups: BTreeMap<(ParamId, bool), Vec<Reference>> = BTreeMap::new();
+        for (base, reference) in references {
+            let result = self.function.insts[reference.inst].result;
+            let hoisted = result.is_some_and(|result| self.used_param(result).is_some());
+            groups.entry((base, hoisted)).or_default().push(reference);
+        }
+        let mut footprints = Vec::new();
+        for ((base, _), group) in groups {
+            footprints.extend(self.shape(base, group)?);
+        }
+        Reason::limit("arrays", footprints.len(), MAX_ARRAYS)?;
+        Ok(footprints)
+    }
+
+    fn reference(&mut self, inst: Inst, block: Block) -> Built<Option<(ParamId, Reference)>> {
+        let (function, data) = (self.function, &self.function.insts[inst]);
+        let (mem, value, writes) = match (&data.op, data.result) {
+            (Op::Load(mem), Some(result)) => (mem, result, false),
+            (Op::Store(mem), _) => (mem, data.args[1], true),
+            _ => return Ok(None),
+        };
+        let reject = |what: String| Rejection {
+            reason: Reason::NonAffineAddress(what),
+            at: data.loc.clone(),
+        };
+        let form = self
+            .evolution
+            .form(data.args[0], block)
+            .map_err(|culprit| reject(describe(function, culprit)))?;
+        let (base, offset) = self
+            .evolution
+            .split_address(&form.expr)
+            .ok_or_else(|| reject("a choice between pointers".into()))?;
+        let offset = Linear::new(&offset).ok_or_else(|| reject("a product of counters".into()))?;
+        self.use_vars(form.expr.vars());
+        self.require(block, AssumptionKind::NoWrap, form.needs);
+        let ty = function.ty(value);
+        Ok(Some((
+            base,
+            Reference { inst, block, ty, align: mem.align, writes, offset, subscripts: Vec::new() },
+        )))
+    }
+
+    /// The arrays behind one pointer: one for each offset that is no subscript.
+    fn shape(&mut self, base: ParamId, group: Vec<Reference>) -> Built<Vec<Footprint>> {
+        let unit = group
+            .iter()
+            .fold(0, |unit, r| gcd(gcd(unit, r.offset.content()), r.ty.lane_bytes().into()));
+        let offsets: Vec<&Linear> = group.iter().map(|reference| &reference.offset).collect();
+        let strides = delinearize::strides(&offsets, unit, false);
+        let flat_strides = delinearize::strides(&offsets, unit, true);
+        let mut parts: BTreeMap<Expr, Vec<Reference>> = BTreeMap::new();
+        for mut reference in group {
+            let found = reference.offset.subscripts(&strides);
+            reference.subscripts = found.subscripts;
+            parts.entry(found.offset).or_default().push(reference);
+        }
+        let mut footprints = Vec::new();
+        for (mut offset, mut part) in parts {
+            let written = part.iter().any(|reference| reference.writes);
+            let mut strides = strides.clone();
+            if written && !self.align_rows(&mut part, &mut strides, &mut offset)? {
+                // Constant strides need no guess: isl can take them as they are.
+                let flat: Vec<_> = part
+                    .iter()
+                    .map(|reference| reference.offset.subscripts(&flat_strides))
+                    .collect();
+                if flat.iter().all(|found| found.offset == flat[0].offset) {
+                    (strides, offset) = (flat_strides.clone(), flat[0].offset.clone());
+                    part.iter_mut()
+                        .zip(flat)
+                        .for_each(|(reference, found)| reference.subscripts = found.subscripts);
+                    self.align_rows(&mut part, &mut strides, &mut offset)?;
+                }
+            }
+            let storage = Storage::Memory { base, offset, strides };
+            let array = self.scop.arrays.push(Array {
+                name: self.param_name(base),
+                storage,
+                element_bytes: unit as u32,
+            });
+            let mut places = Vec::new();
+            for Reference { inst, block, ty, align, subscripts, .. } in part {
+                let place = Place { array, subscripts, ty, align };
+                self.places.insert(inst, place.clone());
+                places.push((block, place));
+            }
+            footprints.push(Footprint { array, written, places });
+        }
+        Ok(footprints)
+    }
+
+    /// Long division cannot tell `[i][n - 1]` from `[i + 1][-1]`. This moves whole rows between
+    /// neighbouring subscripts so that, at trial sizes, the inner ones lie close together. Returns
+    /// whether they then fit their constant strides.
+    fn align_rows(
+        &self,
+        part: &mut [Reference],
+        strides: &mut [Expr],
+        offset: &mut Expr,
+    ) -> Built<bool> {
+        scale_strides(part, strides, offset);
+        if strides.len() == 1 {
+            return Ok(true);
+        }
+        let Some((size, domains)) = self.trial_sizes(part)? else { return Ok(true) };
+        let mut fits = true;
+        for inner in (1..strides.len()).rev() {
+            let Some(row) = delinearize::row_length(&strides[inner - 1], &strides[inner]) else {
+                continue;
+            };
+            let Some(length) = size(&row).as_const().filter(|&length| length > 0) else { continue };
+            let mut ranges = Vec::new();
+            for (reference, domain) in part.iter().zip(&domains) {
+                let values = domain
+                    .apply(&map_of(&[size(&reference.subscripts[inner])], &domain.space()?)?)?;
+                ranges.push((values.dim_min_val(0)?.to_i64()?, values.dim_max_val(0)?.to_i64()?));
+            }
+            let shifts =
+                |slack: i64| ranges.iter().map(move |(low, _)| (low + slack).div_euclid(length));
+            let span = |slack: &i64| {
+                let moved = || {
+                    ranges
+                        .iter()
+                        .zip(shifts(*slack))
+                        .map(|((low, high), rows)| (low - rows * length, high - rows * length))
+                };
+                moved().map(|range| range.1).max().unwrap_or(0)
+                    - moved().map(|range| range.0).min().unwrap_or(0)
+            };
+            let slack = [0, length / 2].into_iter().min_by_key(span).unwrap_or(0);
+            fits &= row.as_const().is_none() || span(&slack) < length;
+            for (reference, rows) in part.iter_mut().zip(shifts(slack)) {
+                reference.subscripts[inner] = &reference.subscripts[inner] - &row * rows;
+                reference.subscripts[inner - 1] = &reference.subscripts[inner - 1] + rows;
+            }
+        }
+        Ok(fits)
+    }
+
+    /// A choice of small sizes at which every reference runs, and their domains there.
+    fn trial_sizes(
+        &self,
+        part: &[Reference],
+    ) -> Built<Option<(impl Fn(&Expr) -> Expr + use<>, Vec<Set>)>> {
+        let mut bounding = Vec::new();
+        for reference in part {
+            let space = self.domain(reference.block).drop_unused_params()?.space()?;
+            for position in 0..space.dim(Dim::Param)? {
+                bounding.extend(crate::expr::Var::named(&space.dim_name(Dim::Param, position)?));
+            }
+        }
+        'sizes: for trial in [10, 100, 1000] {
+            let mut domains = Vec::new();
+            for reference in part {
+                let mut domain = self.domain(reference.block).drop_unused_params()?;
+                for position in 0..domain.dim(Dim::Param)? {
+                    domain = domain.fix_val(Dim::Param, position, trial)?;
+                }
+                if domain.is_empty()? {
+                    continue 'sizes;
+                }
+                domains.push(domain.project_out_all_params()?);
+            }
+            // A parameter that bounds no loop is a leading dimension, or else an offset.
+            let size = move |expr: &Expr| {
+                expr.substitute(&|var| {
+                    (!var.is_counter())
+                        .then(|| Expr::from(if bounding.contains(&var) { trial } else { 0 }))
+                })
+            };
+            return Ok(Some((size, domains)));
+        }
+        Ok(None)
+    }
+
+    /// The source's name for a parameter.
+    pub(super) fn param_name(&self, param: ParamId) -> String {
+        let name = match self.evolution.symbols[param] {
+            Symbol::Value(value) => source_name(self.function, value).or_else(|| {
+                let address = *self
+                    .function
+                    .def_inst(value)
+                    .filter(|inst| matches!(inst.op, Op::Load(_)))?
+                    .args
+                    .first()?;
+                source_name(self.function, address)
+            }),
+            Symbol::Formula(_) => None,
+        };
+        name.unwrap_or_else(|| param.to_string())
+    }
+}
+
+/// Moves a factor that all of a dimension's subscripts share into its stride.
+fn scale_strides(part: &mut [Reference], strides: &mut [Expr], offset: &mut Expr) {
+    for dim in 0..strides.len() - 1 {
+        let (_, shared) = part[0].subscripts[dim]
+            .partition(|term| term.factors.iter().any(|atom| atom.involves(|v| v.is_counter())));
+        let factor = part.iter().fold(0, |factor, reference| {
+            gcd(factor, (&reference.subscripts[dim] - &shared).content())
+        });
+        if factor > 1 {
+            *offset = &*offset + &strides[dim] * &shared;
+            strides[dim] = &strides[dim] * factor;
+            for reference in part.iter_mut() {
+                reference.subscripts[dim] =
+                    (&reference.subscripts[dim] - &shared).divide_exactly(factor);
+            }
+        }
+    }
+}

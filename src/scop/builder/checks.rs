@@ -1,0 +1,363 @@
+//! Turns what the builder took for granted into conditions on the parameters.
+
+use std::collections::HashMap;
+
+use super::arrays::Footprint;
+use super::delinearize::{self, Linear};
+use super::{Builder, Built};
+use crate::analysis::{Gate, LoopId, Need, Symbol};
+use crate::expr::{Atom, Bounds, Cond, Expr, Var, map_of};
+use crate::ir::{Block, Type};
+use crate::isl::Set;
+use crate::scop::{
+    Assumption, AssumptionKind, MAX_PARAM_BITS, Param, ParamSource, Reason, Storage,
+};
+
+/// The bytes that an array may touch.
+struct Span {
+    name: String,
+    start: Expr,
+    end: Expr,
+    occupied: Cond,
+    written: bool,
+    /// The object that it lies in, if that is known to differ from all other known ones.
+    object: Option<crate::expr::ParamId>,
+    may_be_errno: bool,
+}
+
+impl Builder<'_> {
+    pub(super) fn finish(&mut self, footprints: Vec<Footprint>) -> Built<()> {
+        for (block, instances) in std::mem::take(&mut self.endless) {
+            self.forbid(
+                AssumptionKind::Finite,
+                &instances.intersect(self.domain(block))?.params()?,
+            )?;
+        }
+        let mut reach = HashMap::new();
+        for (block, kind, need) in std::mem::take(&mut self.needs) {
+            match need {
+                Need::Holds(cond) => self.require_everywhere(block, kind, &cond)?,
+                Need::Fits(expr, bits) if bits < 32 => {
+                    let limit = 1i64 << (bits - 1);
+                    self.require_everywhere(
+                        block,
+                        kind,
+                        &Cond::all([Cond::le(-limit, &expr), Cond::lt(expr, limit)]),
+                    )?;
+                }
+                Need::Fits(expr, bits) => {
+                    let magnitude = self.magnitude(&expr, block, &mut reach)?;
+                    self.assume(kind, None, Cond::lt(magnitude, 1i64 << (bits.min(63) - 1)))?;
+                }
+            }
+        }
+        self.define_params()?;
+        self.assume_deepest_loop_runs()?;
+        self.limit_params()?;
+        let mut spans = Vec::new();
+        for footprint in &footprints {
+            spans.extend(self.span(footprint)?);
+        }
+        self.assume_no_overlap(spans)?;
+        for stmt in self.scop.stmts.values_mut() {
+            stmt.domain = stmt
+                .domain
+                .intersect_params(&self.scop.context)?
+                .coalesce()?
+                .gist_params(&self.scop.context)?;
+        }
+        Ok(())
+    }
+
+    fn assume(
+        &mut self,
+        kind: AssumptionKind,
+        description: Option<String>,
+        cond: Cond,
+    ) -> Built<()> {
+        let description = description.unwrap_or_else(|| {
+            String::from(match kind {
+                AssumptionKind::NoWrap => "no counter or subscript wraps around",
+                AssumptionKind::Finite => "every loop ends",
+                AssumptionKind::NoAbort => "no assertion fails",
+                _ => "sizes are in range",
+            })
+        });
+        if cond.is_false() {
+            return Err(Reason::HopelessCheck(description).into());
+        }
+        if !cond.is_true() && !self.scop.assumptions.iter().any(|known| known.cond == cond) {
+            self.scop.assumptions.push(Assumption { kind, description, cond });
+        }
+        Ok(())
+    }
+
+    /// Assumes that the parameters are not in `bad`.
+    pub(super) fn forbid(&mut self, kind: AssumptionKind, bad: &Set) -> Built<()> {
+        if bad.is_disjoint(&self.scop.context)? {
+            return Ok(());
+        }
+        let bad = bad.coalesce()?;
+        let good = self.scop.context.subtract(&bad)?.coalesce()?;
+        let pieces = if good.is_empty()? { 0 } else { good.n_basic_set()? };
+        self.assume(kind, None, if pieces == 0 { Cond::FALSE } else { !Cond::from_set(&bad)? })?;
+        if pieces == 1 {
+            self.scop.context = good;
+        }
+        Ok(())
+    }
+
+    fn require_everywhere(&mut self, block: Block, kind: AssumptionKind, cond: &Cond) -> Built<()> {
+        for part in cond.conjuncts() {
+            if part.is_affine() {
+                self.forbid(kind, &(!part.clone()).restrict(self.domain(block))?.params()?)?;
+            } else {
+                let sufficient = self.sufficient(block, part)?;
+                self.assume(kind, None, sufficient)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A condition on the parameters under which the polynomial `cond` holds throughout `block`.
+    fn sufficient(&self, block: Block, cond: &Cond) -> Built<Cond> {
+        let each = |parts: &[Cond]| {
+            parts.iter().map(|part| self.sufficient(block, part)).collect::<Built<Vec<_>>>()
+        };
+        let expr = match cond {
+            Cond::All(parts) => return Ok(Cond::all(each(parts)?)),
+            Cond::Any(parts) => return Ok(Cond::any(each(parts)?)),
+            Cond::Zero(expr) => {
+                return Ok(Cond::all(each(&[Cond::le(0, expr), Cond::le(expr, 0)])?));
+            }
+            Cond::NonZero(expr) => {
+                return Ok(Cond::any(each(&[Cond::lt(0, expr), Cond::lt(expr, 0)])?));
+            }
+            Cond::NonNeg(expr) => expr,
+        };
+        let Some(linear) = Linear::new(expr) else { return Ok(Cond::FALSE) };
+        let strides = delinearize::strides(&[&linear], 1, true);
+        let found = linear.subscripts(&strides);
+        let mut least = found.offset;
+        let mut occupied = Cond::TRUE;
+        let anything = Set::universe(&self.scop.context.space()?)?;
+        for (stride, subscript) in strides.iter().zip(&found.subscripts) {
+            let Some(bounds) = self.range(&[(block, subscript.clone())], &anything)? else {
+                return Ok(Cond::TRUE);
+            };
+            least = least + Expr::min_of([stride * &bounds.low, stride * &bounds.high]);
+            occupied = bounds.occupied;
+        }
+        Ok(Cond::any([!occupied, Cond::non_neg(least)]))
+    }
+
+    /// Bounds on all the values that the expressions take in their blocks.
+    fn range(&self, exprs: &[(Block, Expr)], context: &Set) -> Built<Option<Bounds>> {
+        let mut values = Set::empty(&crate::expr::set_space(self.scop.ctx(), 1)?)?;
+        let mut seen: Vec<(&Set, &Expr)> = Vec::new();
+        for (block, expr) in exprs {
+            let domain = self.domain(*block);
+            let mut repeats = seen.iter().filter(|known| known.1 == expr);
+            if !repeats.any(|known| known.0.plain_is_equal(domain) == Ok(true)) {
+                values = values.union(
+                    &domain.apply(&map_of(std::slice::from_ref(expr), &domain.space()?)?)?,
+                )?;
+                seen.push((domain, expr));
+            }
+        }
+        Ok(Bounds::of(&values, context)?)
+    }
+
+    /// A bound on the magnitude of `expr` in `block`. It may be loose: the limits are far away.
+    fn magnitude(
+        &self,
+        expr: &Expr,
+        block: Block,
+        reach: &mut HashMap<LoopId, Expr>,
+    ) -> Built<Expr> {
+        let mut sum = Expr::from(0);
+        for term in expr.terms() {
+            let mut product = Expr::from(term.coefficient.abs());
+            for atom in &term.factors {
+                let inner: Vec<&Expr> = match atom {
+                    Atom::Var(Var::Counter(depth)) => {
+                        product = product
+                            * self
+                                .counter_reach(self.structure.loops.around(block)[*depth], reach)?;
+                        continue;
+                    }
+                    Atom::Var(var) => {
+                        product = product * Expr::max_of([Expr::from(*var), -Expr::from(*var)]);
+                        continue;
+                    }
+                    Atom::Div(pair) => vec![&pair.0],
+                    Atom::Min(all) | Atom::Max(all) => all.iter().collect(),
+                    Atom::Select(choice) => vec![&choice.1, &choice.2],
+                };
+                let parts = inner.into_iter().map(|part| self.magnitude(part, block, reach));
+                product = product * Expr::max_of(parts.collect::<Built<Vec<_>>>()?);
+            }
+            sum = sum + product;
+        }
+        Ok(sum)
+    }
+
+    fn counter_reach(&self, id: LoopId, reach: &mut HashMap<LoopId, Expr>) -> Built<Expr> {
+        if let Some(known) = reach.get(&id) {
+            return Ok(known.clone());
+        }
+        let the_loop = &self.structure.loops.all[id];
+        let bounds =
+            self.range(&[(the_loop.header, Expr::counter(the_loop.depth))], &self.scop.context)?;
+        let most =
+            bounds.map_or(0.into(), |bounds| Expr::max_of([-bounds.low, bounds.high, 0.into()]));
+        Ok(reach.entry(id).or_insert(most).clone())
+    }
+
+    /// Sizes at which the deepest loop is empty are not worth new code, and leaving them out makes
+    /// every set simpler. A loop behind a branch may be one of several alternatives.
+    fn assume_deepest_loop_runs(&mut self) -> Built<()> {
+        let (structure, loops) = (self.structure, &self.structure.loops);
+        let is_loop_test = |block: Block| {
+            structure.cfg.preds(block).iter().all(|&pred| {
+                self.function.successors(pred).any(|to| !loops.contains(loops.of(pred), to))
+            })
+        };
+        let is_plain = |&block: &Block| {
+            let mut path = std::iter::successors(Some(block), |&step| self.parent(step));
+            path.all(|step| matches!(*structure.gate(step), Gate::Open) || is_loop_test(step))
+        };
+        let blocks = structure.order.iter().copied().filter(|&block| !self.is_dead_end(block));
+        let Some(deepest) = blocks.filter(is_plain).max_by_key(|&block| loops.depth(block)) else {
+            return Ok(());
+        };
+        let runs = self
+            .domain(deepest)
+            .params()?
+            .intersect(&self.scop.context)?
+            .remove_divs()?
+            .coalesce()?;
+        if runs.n_basic_set()? == 1 && !runs.is_empty()? {
+            self.assume(AssumptionKind::Size, None, Cond::from_set(&runs)?)?;
+            self.scop.context = runs;
+        }
+        Ok(())
+    }
+
+    fn limit_params(&mut self) -> Built<()> {
+        let mut vars = Cond::from_set(&self.scop.context)?.vars();
+        for stmt in self.scop.stmts.values() {
+            let space = stmt.domain.space()?;
+            for position in 0..space.dim(crate::isl::Dim::Param)? {
+                vars.extend(Var::named(&space.dim_name(crate::isl::Dim::Param, position)?));
+            }
+        }
+        vars.extend(self.places.values().flat_map(|place| &place.subscripts).flat_map(Expr::vars));
+        for var in vars {
+            if matches!(var, Var::Param(param) if self.scop.params[param].ty == Type::I64) {
+                let limit = 1i64 << MAX_PARAM_BITS;
+                self.assume(
+                    AssumptionKind::Size,
+                    None,
+                    Cond::all([Cond::le(-limit, var), Cond::le(var, limit)]),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The bytes of an array. If it is written, assumes that its dimensions do not run into each
+    /// other: each stride reaches past all that the dimensions inside it span.
+    fn span(&mut self, footprint: &Footprint) -> Built<Option<Span>> {
+        let array = self.scop.arrays[footprint.array].clone();
+        let Storage::Memory { base, offset, strides } = &array.storage else { return Ok(None) };
+        let mut start = offset + *base;
+        let mut end = &start + i64::from(array.element_bytes);
+        let (mut spanned, mut occupied) = (Expr::from(i64::from(array.element_bytes)), Cond::TRUE);
+        let mut apart = Vec::new();
+        for (dim, stride) in strides.iter().enumerate().rev() {
+            let mut subscripts = Vec::new();
+            for (block, place) in &footprint.places {
+                let width = if dim + 1 == strides.len() {
+                    place.ty.lane_bytes() / array.element_bytes
+                } else {
+                    1
+                };
+                subscripts.extend(
+                    [0, width - 1].map(|step| (*block, &place.subscripts[dim] + i64::from(step))),
+                );
+            }
+            let Some(bounds) = self.range(&subscripts, &self.scop.context)? else {
+                return Ok(None);
+            };
+            let ends = [stride * &bounds.low, stride * &bounds.high];
+            let ascending = footprint.written || stride.as_const().is_some();
+            start = start + if ascending { ends[0].clone() } else { Expr::min_of(ends.clone()) };
+            end = end + if ascending { ends[1].clone() } else { Expr::max_of(ends.clone()) };
+            apart.push(Cond::any([
+                Cond::equal(&bounds.low, &bounds.high),
+                Cond::le(&spanned, stride),
+            ]));
+            spanned = spanned + &ends[1] - &ends[0];
+            occupied = bounds.occupied;
+        }
+        if footprint.written {
+            let cond = Cond::any([!occupied.clone(), Cond::all(apart)]);
+            self.assume(
+                AssumptionKind::InBounds,
+                Some(format!("the rows of `{}` do not overlap", array.name)),
+                cond,
+            )?;
+        }
+        let distinct = matches!(self.evolution.symbols[*base], Symbol::Value(value) if self.function.values[value].distinct);
+        let may_be_errno = !distinct
+            && footprint.places.iter().any(|(_, place)| matches!(place.ty, Type::I8 | Type::I32));
+        let object = distinct.then_some(*base);
+        Ok(Some(Span {
+            name: array.name,
+            start,
+            end,
+            occupied,
+            written: footprint.written,
+            object,
+            may_be_errno,
+        }))
+    }
+
+    fn assume_no_overlap(&mut self, spans: Vec<Span>) -> Built<()> {
+        let sets_errno =
+            self.scop.schedule.stmts().into_iter().any(|stmt| self.scop.sets_errno(stmt));
+        let errno = (sets_errno && spans.iter().any(|span| span.may_be_errno)).then(|| {
+            let param = self.scop.params.push(Param {
+                name: "errno".into(),
+                ty: Type::PTR,
+                source: ParamSource::Errno,
+            });
+            self.scop.param_order.push(param);
+            let start = Expr::from(param);
+            Span {
+                name: "errno".into(),
+                end: &start + 4,
+                start,
+                occupied: Cond::TRUE,
+                written: true,
+                object: None,
+                may_be_errno: false,
+            }
+        });
+        for (position, a) in spans.iter().enumerate() {
+            for b in spans[position + 1..].iter().chain(errno.iter().filter(|_| a.may_be_errno)) {
+                let known_apart = a.object.is_some() && b.object.is_some() && a.object != b.object;
+                if (a.written || b.written) && !known_apart {
+                    let apart = [Cond::le(&a.end, &b.start), Cond::le(&b.end, &a.start)];
+                    let cond = Cond::any(
+                        [!a.occupied.clone(), !b.occupied.clone()].into_iter().chain(apart),
+                    );
+                    let description = format!("`{}` and `{}` do not overlap", a.name, b.name);
+                    self.assume(AssumptionKind::NoOverlap, Some(description), cond)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,539 @@
+//! Forms the statements: one for each store, and one for each write of a scalar.
+//!
+//! A statement recomputes its operands from as far back in the same iteration as is plainly safe.
+//! Any other value that it needs goes through a scalar, as do block parameters that are not
+//! counters. Branches on data become guards and selects.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::{Builder, Built};
+use crate::analysis::{Gate, Item, Symbol};
+use crate::ir::{
+    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, Op, Terminator, TernaryOp, Type,
+    Value, ValueDef,
+};
+use crate::scop::rejection::source_name;
+use crate::scop::{
+    ArrayId, Assignment, AssumptionKind, Body, LoopKind, Node, NodeId, Place, Reason, Stmt, StmtId,
+    Tree,
+};
+
+const MAX_STATEMENTS: usize = 200;
+
+/// A point in the program: just before the instruction of a block at this index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Site {
+    block: Block,
+    index: usize,
+}
+
+/// Orders the statements at one site.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    /// Gives a block parameter a scalar.
+    Parameter,
+    Instruction,
+    /// Passes an argument to the next block.
+    Argument,
+}
+
+struct Former<'a, 'b> {
+    builder: &'a mut Builder<'b>,
+    scalars: HashMap<Value, ArrayId>,
+    /// Block parameters whose scalars no edge writes yet.
+    unwired: Vec<Value>,
+    /// Values that always go through their scalar.
+    shared: EntitySet<Value>,
+    /// Values that depend on nothing but counters and parameters.
+    synthesizable: EntitySet<Value>,
+    nodes: HashMap<(Value, Site), NodeId>,
+    gates: HashMap<(*const Gate, Site), (Rc<Gate>, Option<NodeId>)>,
+    stores: Vec<(Site, ArrayId)>,
+    formed: BTreeMap<(Block, usize, Phase, StmtId), StmtId>,
+}
+
+impl Builder<'_> {
+    pub(super) fn form_statements(&mut self) -> Built<()> {
+        let mut former = Former {
+            builder: self,
+            scalars: HashMap::new(),
+            unwired: Vec::new(),
+            shared: EntitySet::new(),
+            synthesizable: EntitySet::new(),
+            nodes: HashMap::new(),
+            gates: HashMap::new(),
+            stores: Vec::new(),
+            formed: BTreeMap::new(),
+        };
+        former.classify()?;
+        former.form_roots()?;
+        while let Some(param) = former.unwired.pop() {
+            former.wire(param)?;
+        }
+        former.builder.scop.schedule = former.tree(&former.builder.structure.items);
+        Ok(())
+    }
+}
+
+impl<'b> Former<'_, 'b> {
+    fn instructions(&self) -> Vec<(Site, crate::ir::Inst, &'b InstData)> {
+        let (function, builder) = (self.builder.function, &*self.builder);
+        let blocks = builder.structure.order.iter().filter(|&&block| !builder.is_dead_end(block));
+        let of_block = |&block: &Block| {
+            let insts = function.blocks[block].insts.iter().enumerate();
+            insts.map(move |(index, &inst)| (Site { block, index }, inst, &function.insts[inst]))
+        };
+        blocks.flat_map(of_block).collect()
+    }
+
+    /// Decides which values are synthesizable, and which are shared.
+    fn classify(&mut self) -> Built<()> {
+        let (function, structure) = (self.builder.function, self.builder.structure);
+        let mut uses = SecondaryMap::<Value, Vec<Block>>::new();
+        let mut passed = EntitySet::new();
+        for (value, data) in &function.values {
+            let is_leaf = match data.def {
+                ValueDef::Const(_) => true,
+                ValueDef::Param(block, _) if block == function.entry() => true,
+                ValueDef::Param(block, _) if function.blocks[block].params.contains(&value) => {
+                    self.has_form(value, block)
+                }
+                _ => self.builder.used_param(value).is_some(),
+            };
+            if is_leaf {
+                self.synthesizable.insert(value);
+            }
+        }
+        for (site, inst, data) in self.instructions() {
+            data.args.iter().for_each(|&arg| uses[arg].push(site.block));
+            match (data.result, &data.op) {
+                (None, _) => self.stores.push((site, self.builder.places[&inst].array)),
+                (Some(result), op)
+                    if op.is_speculatable()
+                        && data.args.iter().all(|&arg| self.synthesizable.contains(arg)) =>
+                {
+                    self.synthesizable.insert(result);
+                }
+                _ => {}
+            }
+        }
+        for &block in &structure.order {
+            function.blocks[block].terminator.uses().for_each(|value| uses[value].push(block));
+            for &param in &function.blocks[block].params {
+                if !self.synthesizable.contains(param) && !self.is_choice(param, block)? {
+                    structure
+                        .incoming(function, param)
+                        .into_iter()
+                        .for_each(|(_, arg)| _ = passed.insert(arg));
+                }
+            }
+        }
+        // Computing such a value twice would hide that its scalar and its other use are copies.
+        for (value, users) in uses
+            .iter()
+            .filter(|(value, users)| users.len() > 1 && !self.synthesizable.contains(*value))
+        {
+            let level = structure.loops.of(structure.definition(function, value).0);
+            if passed.contains(value) || users.iter().any(|&user| structure.loops.of(user) != level)
+            {
+                self.shared.insert(value);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_form(&mut self, param: Value, block: Block) -> bool {
+        let Ok(form) = self.builder.evolution.form(param, block) else { return false };
+        // A merge of data is better computed as it was written than under assumptions.
+        let is_header = self.builder.structure.loops.headed_by(block).is_some();
+        let known = |var| !matches!(var, crate::expr::Var::Param(param) if !self.builder.used.contains(&param) && !self.builder.is_plain_param(param));
+        (is_header || form.needs.is_empty()) && form.expr.vars().into_iter().all(known)
+    }
+
+    /// Whether the block parameter is best seen as a select between its arguments.
+    fn is_choice(&self, param: Value, block: Block) -> Built<bool> {
+        let (builder, structure) = (&*self.builder, self.builder.structure);
+        let Some(anchor) = structure.anchor(block) else { return Ok(false) };
+        let between = &structure.order[structure.position(anchor)..structure.position(block)];
+        if between.iter().any(|&other| structure.loops.of(other) != structure.loops.of(block)) {
+            return Ok(false);
+        }
+        for (pred, arg) in structure.incoming(builder.function, param) {
+            if !self.synthesizable.contains(arg)
+                && !builder.domain(block).is_subset(builder.domain(pred))?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The statements that have an effect: stores, calls that set `errno`, and the outputs.
+    fn form_roots(&mut self) -> Built<()> {
+        let function = self.builder.function;
+        let mut errors = Vec::new();
+        for (site, inst, data) in self.instructions() {
+            match (&data.op, data.result) {
+                (Op::Store(_), _) => {
+                    let (value, guard) =
+                        (self.node(data.args[1], site)?, self.guard(site.block, site)?);
+                    let target = self.builder.places[&inst].clone();
+                    self.add(site, Phase::Instruction, Assignment { target, value, guard })?;
+                }
+                (Op::Call(Callee { effects: Effects::Errno(error), .. }), Some(result)) => {
+                    errors.push(*error);
+                    self.shared.insert(result);
+                    self.scalar(result)?;
+                }
+                _ => {}
+            }
+        }
+        // If every call that fails leaves the same value, their order does not show.
+        if errors.iter().any(|&error| error == Errno::Either || error != errors[0]) {
+            self.builder.scop.errno = Some(self.builder.scop.add_temporary("errno", Type::I32));
+        }
+        for &block in &self.builder.structure.order {
+            let Terminator::Return(values) = &function.blocks[block].terminator else { continue };
+            let site = self.end_of(block);
+            for &output in values {
+                let value = self.node(output, site)?;
+                let target = self.temporary(output);
+                self.builder.scop.outputs.push(target.array);
+                self.add(site, Phase::Instruction, Assignment { target, value, guard: None })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes each edge into the block of `param` write its scalar.
+    fn wire(&mut self, param: Value) -> Built<()> {
+        let (function, structure) = (self.builder.function, self.builder.structure);
+        let ValueDef::Param(block, _) = function.values[param].def else { return Ok(()) };
+        let target = Place::scalar(self.scalars[&param], function.ty(param));
+        for (pred, arg) in structure.incoming(function, param) {
+            let site = self.end_of(pred);
+            let mut value = self.node(arg, site)?;
+            if structure.loops.headed_by(block).is_none() {
+                let guard = if self.builder.is_uncertain(pred, structure.anchor(block)) {
+                    self.guard(pred, site)?
+                } else {
+                    None
+                };
+                self.add(
+                    site,
+                    Phase::Argument,
+                    Assignment { target: target.clone(), value, guard },
+                )?;
+                continue;
+            }
+            // All parameters of a header change at once, so one that reads another is staged.
+            let siblings = function.blocks[block].params.iter().filter(|&&other| other != param);
+            let siblings: Vec<ArrayId> =
+                siblings.filter_map(|other| self.scalars.get(other).copied()).collect();
+            if self
+                .builder
+                .scop
+                .nodes
+                .reads(&[value])
+                .iter()
+                .any(|place| siblings.contains(&place.array))
+            {
+                let staged = self.temporary(param);
+                self.add(
+                    site,
+                    Phase::Instruction,
+                    Assignment { target: staged.clone(), value, guard: None },
+                )?;
+                value = self.builder.scop.nodes.add(Node::Read(staged, None));
+            }
+            self.add(
+                site,
+                Phase::Argument,
+                Assignment { target: target.clone(), value, guard: None },
+            )?;
+        }
+        Ok(())
+    }
+
+    fn end_of(&self, block: Block) -> Site {
+        Site { block, index: self.builder.function.blocks[block].insts.len() }
+    }
+
+    fn temporary(&mut self, value: Value) -> Place {
+        let (function, scop) = (self.builder.function, &mut self.builder.scop);
+        let name = source_name(function, value).unwrap_or_else(|| "t".into());
+        let array = scop.add_temporary(format!("{name}{}", scop.arrays.len()), function.ty(value));
+        Place::scalar(array, function.ty(value))
+    }
+
+    fn add(&mut self, site: Site, phase: Phase, assignment: Assignment) -> Built<()> {
+        let builder = &mut *self.builder;
+        let insts = &builder.function.blocks[site.block].insts;
+        let loc = insts.get(site.index).and_then(|&inst| builder.function.insts[inst].loc.clone());
+        let domain = builder
+            .domain(site.block)
+            .set_tuple_name(&builder.scop.stmts.next_key().to_string())?;
+        let loops = builder.structure.loops.around(site.block);
+        let stmt =
+            builder.scop.stmts.push(Stmt { loops, domain, body: Body::Assign(assignment), loc });
+        self.formed.insert((site.block, site.index, phase, stmt), stmt);
+        Ok(Reason::limit("statements", self.formed.len(), MAX_STATEMENTS)?)
+    }
+
+    /// The scalar that holds `value` from its definition on.
+    fn scalar(&mut self, value: Value) -> Built<Place> {
+        let function = self.builder.function;
+        if let Some(&known) = self.scalars.get(&value) {
+            return Ok(Place::scalar(known, function.ty(value)));
+        }
+        let target = self.temporary(value);
+        self.scalars.insert(value, target.array);
+        let (block, index) = self.builder.structure.definition(function, value);
+        let phase =
+            if function.def_inst(value).is_some() { Phase::Instruction } else { Phase::Parameter };
+        if phase == Phase::Parameter
+            && !self.synthesizable.contains(value)
+            && !self.is_choice(value, block)?
+        {
+            self.unwired.push(value);
+        } else {
+            let site = Site { block, index };
+            let value = self.compute(value, site)?;
+            self.add(site, phase, Assignment { target: target.clone(), value, guard: None })?;
+        }
+        Ok(target)
+    }
+
+    /// `value`, as a statement at `site` gets it.
+    fn node(&mut self, value: Value, site: Site) -> Built<NodeId> {
+        if let Some(&known) = self.nodes.get(&(value, site)) {
+            return Ok(known);
+        }
+        let id = if self.can_recompute(value, site)? {
+            self.compute(value, site)?
+        } else {
+            let place = self.scalar(value)?;
+            self.builder.scop.nodes.add(Node::Read(place, None))
+        };
+        self.nodes.insert((value, site), id);
+        Ok(id)
+    }
+
+    fn can_recompute(&self, value: Value, site: Site) -> Built<bool> {
+        let (builder, structure) = (&*self.builder, self.builder.structure);
+        let (block, index) = structure.definition(builder.function, value);
+        if self.synthesizable.contains(value) {
+            return Ok(builder.evolution.invariance.first(value).is_some()
+                || structure.loops.contains(structure.loops.of(block), site.block));
+        }
+        if self.shared.contains(value)
+            || structure.loops.of(block) != structure.loops.of(site.block)
+        {
+            return Ok(false);
+        }
+        let ValueDef::Inst(inst) = builder.function.values[value].def else {
+            return self.is_choice(value, block);
+        };
+        if builder.function.insts[inst].op.is_speculatable() {
+            return Ok(true);
+        }
+        let time = |site: Site| (structure.position(site.block), site.index);
+        let overwritten = builder.places.get(&inst).is_some_and(|place| {
+            let between = time(Site { block, index })..time(site);
+            self.stores
+                .iter()
+                .any(|&(store, array)| array == place.array && between.contains(&time(store)))
+        });
+        Ok(!overwritten
+            && (structure.cfg.dominates(block, site.block)
+                || builder.domain(site.block).is_subset(builder.domain(block))?))
+    }
+
+    /// The operation that defines `value`, on operands as a statement at `site` gets them.
+    fn compute(&mut self, value: Value, site: Site) -> Built<NodeId> {
+        let (function, ty) = (self.builder.function, self.builder.function.ty(value));
+        let (block, _) = self.builder.structure.definition(function, value);
+        let node = match (function.values[value].def, self.builder.used_param(value)) {
+            (ValueDef::Const(bits), _) => Node::Const(ty, bits),
+            (_, Some(param)) => Node::Param(ty, param),
+            (ValueDef::Param(..), _) if block == function.entry() => {
+                let param = self.builder.evolution.param(Symbol::Value(value));
+                self.builder.use_param(param);
+                Node::Param(ty, param)
+            }
+            (ValueDef::Param(..), _) if self.synthesizable.contains(value) => {
+                return self.counter(value, block);
+            }
+            (ValueDef::Param(..), _) => return self.choice(value, block, site),
+            (ValueDef::Inst(inst), _) => {
+                let data = &function.insts[inst];
+                let guard = if data.op.is_speculatable() { None } else { self.guard(block, site)? };
+                match self.builder.places.get(&inst) {
+                    Some(place) => Node::Read(place.clone(), guard),
+                    None if self.may_fold(data) => {
+                        return Err(Reason::FoldableProduct.at(function, value));
+                    }
+                    None => {
+                        let args = data
+                            .args
+                            .iter()
+                            .map(|&arg| self.node(arg, site))
+                            .collect::<Built<_>>()?;
+                        Node::Apply {
+                            op: data.op.clone(),
+                            flags: data.flags & Flags::FAST,
+                            args,
+                            ty,
+                            guard,
+                        }
+                    }
+                }
+            }
+        };
+        Ok(self.builder.scop.nodes.add(node))
+    }
+
+    /// LLVM folds `fmuladd` of two constant factors without fusing. Whether they become constants,
+    /// by inlining or unrolling, is not known yet, so neither way of rounding is safe to pick.
+    fn may_fold(&self, inst: &InstData) -> bool {
+        let function = self.builder.function;
+        let is_exact = |&factor: &Value| {
+            let fraction = if function.ty(factor) == Type::F32 { 23 } else { 52 };
+            matches!(function.values[factor].def, ValueDef::Const(bits) if bits.trailing_zeros() >= fraction)
+        };
+        inst.op == Op::Ternary(TernaryOp::MulAdd)
+            && !inst.flags.has(Flags::CONTRACT)
+            && !inst.args[..2].iter().any(is_exact)
+            && inst.args[..2].iter().all(|&factor| self.may_be_constant(factor, 8))
+    }
+
+    fn may_be_constant(&self, value: Value, depth: usize) -> bool {
+        let function = self.builder.function;
+        let from_table = |mut address: Value| {
+            while let Some(inst) = function.def_inst(address).filter(|inst| inst.op == Op::PtrAdd) {
+                address = inst.args[0];
+            }
+            function.values[address].constant
+        };
+        self.synthesizable.contains(value)
+            || function.def_inst(value).is_some_and(|inst| match inst.op {
+                Op::Load(_) => from_table(inst.args[0]),
+                _ => depth > 0 && inst.args.iter().all(|&arg| self.may_be_constant(arg, depth - 1)),
+            })
+    }
+
+    fn counter(&mut self, param: Value, block: Block) -> Built<NodeId> {
+        let builder = &mut *self.builder;
+        let form = builder.evolution.form(param, block).expect("it was found to have a form");
+        builder.use_vars(form.expr.vars());
+        builder.require(block, AssumptionKind::NoWrap, form.needs);
+        let ty = builder.function.ty(param);
+        let (nodes, address) =
+            (&mut builder.scop.nodes, builder.evolution.split_address(&form.expr));
+        Ok(match address {
+            Some((base, offset)) if ty == Type::PTR => {
+                let args =
+                    [nodes.add(Node::Param(ty, base)), nodes.add(Node::Index(Type::I64, offset))];
+                nodes.apply(Op::PtrAdd, &args, ty)
+            }
+            _ if ty == Type::PTR => {
+                return Err(Reason::NonAffineAddress("a choice between pointers".into()).into());
+            }
+            _ => nodes.add(Node::Index(ty, form.expr)),
+        })
+    }
+
+    fn choice(&mut self, param: Value, block: Block, site: Site) -> Built<NodeId> {
+        let (function, structure) = (self.builder.function, self.builder.structure);
+        let mut chosen = None;
+        for (pred, arg) in structure.incoming(function, param).into_iter().rev() {
+            let value = self.node(arg, site)?;
+            let gate = if chosen.is_some() {
+                self.gate(structure.edge_gate(function, pred, block), site)?
+            } else {
+                None
+            };
+            chosen = Some(match (gate, chosen) {
+                (Some(gate), Some(otherwise)) => self.builder.scop.nodes.apply(
+                    Op::Select,
+                    &[gate, value, otherwise],
+                    function.ty(param),
+                ),
+                _ => value,
+            });
+        }
+        Ok(chosen.expect("a block with parameters has predecessors"))
+    }
+
+    /// Whether the data let `block` run, as a statement at `site` sees it; `None` if they always do.
+    fn guard(&mut self, block: Block, site: Site) -> Built<Option<NodeId>> {
+        let builder = &*self.builder;
+        let path: Vec<Block> = std::iter::successors(Some(block), |&step| builder.parent(step))
+            .filter(|&step| builder.uncertain[step])
+            .collect();
+        let mut guard = None;
+        for step in path.into_iter().rev() {
+            let gate = self.gate(self.builder.structure.gate(step), site)?;
+            guard = self.both(guard, gate);
+        }
+        Ok(guard)
+    }
+
+    fn gate(&mut self, gate: Rc<Gate>, site: Site) -> Built<Option<NodeId>> {
+        if let Some((_, known)) = self.gates.get(&(Rc::as_ptr(&gate), site)) {
+            return Ok(*known);
+        }
+        let yes = self.builder.scop.nodes.add(Node::Const(Type::I1, 1));
+        let node = match &*gate {
+            Gate::Open => None,
+            Gate::Is(value, true) => Some(self.node(*value, site)?),
+            Gate::Is(value, false) => {
+                let value = self.node(*value, site)?;
+                Some(self.builder.scop.nodes.apply(
+                    Op::Binary(BinaryOp::Xor),
+                    &[value, yes],
+                    Type::I1,
+                ))
+            }
+            Gate::And(a, b) => {
+                let (a, b) = (self.gate(a.clone(), site)?, self.gate(b.clone(), site)?);
+                self.both(a, b)
+            }
+            Gate::Or(a, b) => {
+                let sides = self.gate(a.clone(), site)?.zip(self.gate(b.clone(), site)?);
+                sides
+                    .map(|(a, b)| self.builder.scop.nodes.apply(Op::Select, &[a, yes, b], Type::I1))
+            }
+            Gate::Unknown => return Err(Reason::TangledExit.into()),
+        };
+        self.gates.insert((Rc::as_ptr(&gate), site), (gate, node));
+        Ok(node)
+    }
+
+    /// A select rather than an `and`: where the first is false, the second may be poison.
+    fn both(&mut self, first: Option<NodeId>, second: Option<NodeId>) -> Option<NodeId> {
+        let (Some(first), Some(second)) = (first, second) else { return first.or(second) };
+        let no = self.builder.scop.nodes.add(Node::Const(Type::I1, 0));
+        Some(self.builder.scop.nodes.apply(Op::Select, &[first, second, no], Type::I1))
+    }
+
+    fn tree(&self, items: &[Item]) -> Tree {
+        Tree::sequence(items.iter().map(|item| {
+            match item {
+                Item::Block(block) => Tree::sequence(
+                    self.formed
+                        .iter()
+                        .filter(|(key, _)| key.0 == *block)
+                        .map(|(_, &stmt)| Tree::Stmt(stmt)),
+                ),
+                Item::Loop(id, body) => match self.tree(body) {
+                    body if body == Tree::EMPTY => body,
+                    body => body.in_loop(&self.builder.scop, *id, LoopKind::Plain),
+                },
+            }
+        }))
+    }
+}

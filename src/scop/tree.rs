@@ -1,0 +1,213 @@
+//! The schedule tree.
+//!
+//! Loops and sequences give the order. The other nodes cut the instances below them into pieces,
+//! each of which then runs in the order of the subtree; without them the tree is still legal.
+
+use std::collections::BTreeMap;
+
+use super::{LoopId, NodeId, Scop, StmtId};
+use crate::expr::Expr;
+
+/// One dimension of a schedule: a function of each statement's counters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// The source loop, if it is just that loop's counter for every statement.
+    pub source: Option<LoopId>,
+    /// An affine expression for each statement below the node.
+    pub exprs: BTreeMap<StmtId, Expr>,
+}
+
+/// How the iterations of a loop run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopKind {
+    /// One after another.
+    Plain,
+    /// This many independent iterations share each step of the body.
+    Jam(u32),
+    /// This many iterations share each step of the one loop inside, and keep their order within it.
+    Unroll(u32),
+    /// Independent iterations run side by side in the lanes of vectors.
+    Lanes {
+        /// The lanes of each vector.
+        lanes: u16,
+        /// How many vectors run at once.
+        vectors: u32,
+    },
+}
+
+/// The greatest size of a tile. Code generation evens out the tiles of a range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TileSize {
+    /// A bound on this size times those in `shared_with`; `None` for one tile over the whole range.
+    pub budget: Option<i64>,
+    /// The source loops of enclosing tiles.
+    pub shared_with: Vec<LoopId>,
+    /// Every size is a positive multiple of this, whatever the budget.
+    pub multiple: i64,
+}
+
+/// An operand that is computed into a buffer ahead of its uses, in the order in which they read it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pack {
+    /// The only statement below.
+    pub stmt: StmtId,
+    /// The operand. Nothing below writes what it reads.
+    pub operand: NodeId,
+    /// The loops below on which it depends, in their order. Each has a tile above.
+    pub loops: Vec<LoopId>,
+}
+
+/// The order of statement instances.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tree {
+    /// The instances of one statement; the nodes above leave just one at a time.
+    Stmt(StmtId),
+    /// One subtree after another.
+    Sequence(Vec<Tree>),
+    /// The body, for each value of the member in ascending order.
+    Loop(Member, LoopKind, Box<Tree>),
+    /// The body, for each of several ranges of the member in ascending order.
+    Tile(Member, TileSize, Box<Tree>),
+    /// The body, for several ranges of the member at once. Their sizes are multiples of the number.
+    Threads(Member, i64, Box<Tree>),
+    /// The body, with an operand packed first.
+    Pack(Pack, Box<Tree>),
+    /// Halves the box that the members span, again and again, and runs lower halves first.
+    Bisect {
+        /// No dependence goes backwards along any of them.
+        members: Vec<Member>,
+        /// Boxes are cut at multiples of this, and not below it.
+        grain: i64,
+        /// For a box in which statements depend on nothing but their own accumulators.
+        bulk: Box<Tree>,
+        /// For the other boxes, once they are small. It has the same statements.
+        base: Box<Tree>,
+    },
+}
+
+impl Member {
+    /// The counter of a source loop that holds all of `stmts`.
+    pub fn of_loop(scop: &Scop, id: LoopId, stmts: &[StmtId]) -> Member {
+        let counter = |&stmt: &StmtId| {
+            (
+                stmt,
+                Expr::counter(scop.stmts[stmt].depth_of(id).expect("the loop holds the statement")),
+            )
+        };
+        Member { source: Some(id), exprs: stmts.iter().map(counter).collect() }
+    }
+}
+
+impl TileSize {
+    /// At most `size`.
+    pub fn fixed(size: i64, multiple: i64) -> TileSize {
+        TileSize { budget: Some(size), shared_with: Vec::new(), multiple }
+    }
+}
+
+impl Tree {
+    /// No statement.
+    pub const EMPTY: Tree = Tree::Sequence(Vec::new());
+
+    /// `parts` in order, with no sequence directly in another and none of one part.
+    pub fn sequence(parts: impl IntoIterator<Item = Tree>) -> Tree {
+        let mut flat = Vec::new();
+        for part in parts {
+            match part {
+                Tree::Sequence(inner) => flat.extend(inner),
+                other => flat.push(other),
+            }
+        }
+        if flat.len() == 1 { flat.remove(0) } else { Tree::Sequence(flat) }
+    }
+
+    /// This tree inside the source loop `id`.
+    pub fn in_loop(self, scop: &Scop, id: LoopId, kind: LoopKind) -> Tree {
+        Tree::Loop(Member::of_loop(scop, id, &self.stmts()), kind, Box::new(self))
+    }
+
+    /// The subtrees.
+    pub fn children(&self) -> Vec<&Tree> {
+        match self {
+            Tree::Stmt(_) => Vec::new(),
+            Tree::Sequence(parts) => parts.iter().collect(),
+            Tree::Loop(.., body)
+            | Tree::Tile(.., body)
+            | Tree::Threads(.., body)
+            | Tree::Pack(_, body) => vec![body],
+            Tree::Bisect { bulk, base, .. } => vec![bulk, base],
+        }
+    }
+
+    /// Whether this node or one below it passes `test`.
+    pub fn any(&self, test: &dyn Fn(&Tree) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
+    }
+
+    /// The statements, in textual order.
+    pub fn stmts(&self) -> Vec<StmtId> {
+        match self {
+            Tree::Stmt(stmt) => vec![*stmt],
+            Tree::Bisect { base, .. } => base.stmts(),
+            other => other.children().into_iter().flat_map(Tree::stmts).collect(),
+        }
+    }
+
+    /// Whether `stmt` is below.
+    pub fn holds(&self, stmt: StmtId) -> bool {
+        match self {
+            Tree::Stmt(own) => *own == stmt,
+            Tree::Loop(member, ..) => member.exprs.contains_key(&stmt),
+            other => other.children().into_iter().any(|child| child.holds(stmt)),
+        }
+    }
+
+    /// When an instance of `stmt` runs, in lexicographic order, were there only loops and sequences.
+    pub fn time_of(&self, stmt: StmtId) -> Vec<Expr> {
+        let (mut time, mut node) = (Vec::new(), self);
+        loop {
+            node = match node {
+                Tree::Stmt(_) => return time,
+                Tree::Sequence(parts) => {
+                    let Some(position) = parts.iter().position(|part| part.holds(stmt)) else {
+                        return time;
+                    };
+                    time.push(Expr::from(position as i64));
+                    &parts[position]
+                }
+                Tree::Loop(member, _, body) => {
+                    time.push(member.exprs[&stmt].clone());
+                    body
+                }
+                Tree::Tile(.., body) | Tree::Threads(.., body) | Tree::Pack(_, body) => body,
+                Tree::Bisect { base, .. } => base,
+            };
+        }
+    }
+
+    /// The tree with only the statements that pass `keep`.
+    pub fn retain(&self, keep: &dyn Fn(StmtId) -> bool) -> Tree {
+        let of = |member: &Member| {
+            let exprs = member.exprs.iter().filter(|(stmt, _)| keep(**stmt));
+            Member { source: member.source, exprs: exprs.map(|(s, e)| (*s, e.clone())).collect() }
+        };
+        let inner = |body: &Tree| Box::new(body.retain(keep));
+        match self {
+            _ if !self.stmts().into_iter().any(keep) => Tree::EMPTY,
+            Tree::Stmt(_) => self.clone(),
+            Tree::Sequence(parts) => Tree::sequence(parts.iter().map(|part| part.retain(keep))),
+            Tree::Loop(member, kind, body) => Tree::Loop(of(member), *kind, inner(body)),
+            Tree::Tile(member, size, body) => Tree::Tile(of(member), size.clone(), inner(body)),
+            Tree::Threads(member, multiple, body) => {
+                Tree::Threads(of(member), *multiple, inner(body))
+            }
+            Tree::Pack(pack, body) => Tree::Pack(pack.clone(), inner(body)),
+            Tree::Bisect { members, grain, bulk, base } => Tree::Bisect {
+                members: members.iter().map(of).collect(),
+                grain: *grain,
+                bulk: inner(bulk),
+                base: inner(base),
+            },
+        }
+    }
+}
