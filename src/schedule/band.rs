@@ -1,0 +1,212 @@
+//! Cuts a group into boxes along a band: members along which no dependence goes backwards.
+//!
+//! Tiles keep data in cache. Bisection finds the boxes of a factorization or a triangular solve in
+//! which the statements no longer feed each other, and gives those to the blocked register tile.
+
+use super::cost::Model;
+use super::directions::{Depths, each, outer};
+use super::search::{Plan, Search};
+use crate::expr::{Cond, Expr, Var};
+use crate::isl::{Error, NodeKind, Result, ScheduleConstraints, UnionMap, UnionSet};
+use crate::scop::{Member, StmtId, TileSize, Tree};
+
+/// isl's scheduler may use this many operations on one group.
+const SCHEDULER_BUDGET: u64 = 600_000;
+/// A multiple of the rows, and of most widths, of the register tiles.
+const GRAIN: i64 = 24;
+/// What the bulk of a bisection loses by running on small boxes too.
+const BULK_OVERHEAD: f64 = 1.3;
+
+impl Search<'_> {
+    pub(super) fn try_bands(
+        &mut self,
+        group: &[StmtId],
+        placed: Depths,
+        best: &mut Plan,
+    ) -> Result<()> {
+        let model = self.model;
+        let depth = |stmt: &StmtId| model.scop.stmts[*stmt].loops.len();
+        let deepest = group.iter().map(depth).max().unwrap_or(0);
+        let loops = outer(deepest) & !placed;
+        // Tiles inside a permuted nest would only repeat what is tried around it.
+        if loops.count_ones() < 2
+            || placed & (placed + 1) != 0
+            || best.tree.any(&|node| matches!(node, Tree::Pack(..) | Tree::Bisect { .. }))
+        {
+            return Ok(());
+        }
+        let heavy: Vec<StmtId> =
+            group.iter().copied().filter(|stmt| depth(stmt) == deepest).collect();
+        let kernels: Option<Vec<Plan>> =
+            heavy.iter().map(|&stmt| self.kernel(stmt, placed, true)).collect();
+        let is_memory_bound =
+            model.cost_in_cache(&best.tree, placed) + best.hidden < 0.8 * best.cost;
+        if kernels.is_none() && !is_memory_bound {
+            return Ok(());
+        }
+        let own = self.free(group, placed) & !model.graph.carried(group, placed, false).backwards;
+        let mut members: Vec<Member> = each(own)
+            .map(|depth| Member::of_loop(model.scop, self.loop_at(group, depth), group))
+            .collect();
+        let has_reuse = |stmt: &StmtId| {
+            model.facts[*stmt]
+                .references
+                .iter()
+                .any(|reference| !reference.in_register && loops & !reference.varies != 0)
+        };
+        if own != loops && heavy.iter().any(has_reuse) && self.components(group, placed).len() == 1
+        {
+            match model
+                .scop
+                .ctx()
+                .with_budget(SCHEDULER_BUDGET, || scheduled_band(model, group, placed))
+            {
+                Ok(found) if found.len() > members.len() => members = found,
+                Ok(_) | Err(Error::OverBudget) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let untiled = best.clone();
+        for sizes in tile_sizes(members.len()).into_iter().filter(|_| is_memory_bound) {
+            let cuts =
+                members.iter().zip(sizes).rev().filter_map(|(member, size)| Some((member, size?)));
+            let tile = |tree, (member, size): (&Member, i64)| {
+                Tree::Tile(member.clone(), TileSize::fixed(size, size.min(32)), Box::new(tree))
+            };
+            let tiled = self.plan(cuts.fold(untiled.tree.clone(), tile), placed, untiled.hidden);
+            // Tiles cost loop overhead and short vectors that the model does not see in full.
+            if tiled.cost < 0.9 * untiled.cost {
+                best.improve(tiled);
+            }
+        }
+        let is_plain = |stmt: &StmtId| {
+            members.iter().all(|member| {
+                member.exprs[stmt].vars().iter().filter(|var| var.is_counter()).count() == 1
+            })
+        };
+        if let Some(kernels) = kernels
+            .filter(|_| members.len() == loops.count_ones() as usize && heavy.iter().all(is_plain))
+        {
+            best.improve(self.bisection(group, placed, members, kernels)?);
+        }
+        Ok(())
+    }
+
+    fn bisection(
+        &mut self,
+        group: &[StmtId],
+        placed: Depths,
+        members: Vec<Member>,
+        kernels: Vec<Plan>,
+    ) -> Result<Plan> {
+        let model = self.model;
+        let small =
+            Model::new(model.scop, model.target, model.graph, model.sizes.within(GRAIN as f64))?;
+        let mut inside = Search::new(&small);
+        inside.cuts = false;
+        let base = inside.best(group, placed)?;
+        let count = |model: &Model| group.iter().map(|&stmt| model.facts[stmt].count).sum::<f64>();
+        let side = members
+            .iter()
+            .filter_map(|member| member.source)
+            .map(|id| model.sizes.trips[id])
+            .fold(f64::INFINITY, f64::min);
+        let side = side.min(count(model).powf(1.0 / members.len() as f64));
+        let base_cost = base.cost / count(&small) * count(model) * (GRAIN as f64 / side).min(1.0);
+        let cost =
+            BULK_OVERHEAD * kernels.iter().map(|kernel| kernel.cost).sum::<f64>() + base_cost;
+        let is_light = |stmt: &&StmtId| !kernels.iter().any(|kernel| kernel.tree.holds(**stmt));
+        let light: Vec<Tree> =
+            group.iter().filter(is_light).map(|&stmt| self.as_written(&[stmt], placed)).collect();
+        let bulk = Tree::sequence(kernels.into_iter().map(|kernel| kernel.tree).chain(light));
+        let tree =
+            Tree::Bisect { members, grain: GRAIN, bulk: Box::new(bulk), base: Box::new(base.tree) };
+        let hidden = cost - model.cost(&tree, placed);
+        Ok(Plan { tree, cost, hidden })
+    }
+}
+
+/// Sizes to try for a band of this many members, outermost first. `None` leaves a member whole.
+fn tile_sizes(members: usize) -> Vec<Vec<Option<i64>>> {
+    let mut all = Vec::new();
+    for (outer, middle) in [(16, 16), (32, 32), (64, 64), (16, 32), (8, 16), (8, 8), (256, 256)] {
+        for inner in [None, Some(middle), Some(256), Some(1024)].into_iter().filter(|_| members > 1)
+        {
+            let size = |position: usize| {
+                if position == 0 {
+                    Some(outer)
+                } else if position + 1 < members {
+                    Some(middle)
+                } else {
+                    inner
+                }
+            };
+            all.push((0..members).map(size).collect());
+        }
+    }
+    for (position, size) in
+        (0..members).flat_map(|position| [16, 32, 64, 256, 1024].map(|size| (position, size)))
+    {
+        all.push((0..members).map(|other| (other == position).then_some(size)).collect());
+    }
+    all
+}
+
+/// The outermost band that isl's scheduler finds for the loops that are not placed.
+fn scheduled_band(model: &Model, group: &[StmtId], placed: Depths) -> Result<Vec<Member>> {
+    let (scop, ctx) = (model.scop, model.scop.ctx());
+    let (mut domain, mut validity) = (UnionSet::empty_ctx(ctx)?, UnionMap::empty_ctx(ctx)?);
+    for &stmt in group {
+        domain = domain.union(&UnionSet::from_set(&scop.stmts[stmt].domain)?)?;
+    }
+    for edge in model.graph.open(group, placed) {
+        let (source, sink) = (edge.dependence.source, edge.dependence.sink);
+        let same = Cond::all(
+            each(placed)
+                .map(Expr::counter)
+                .map(|counter| Cond::equal(scop.after(source, &counter), counter)),
+        );
+        validity = validity.add_map(
+            &edge.dependence.relation.intersect(&scop.pairs(source, sink, &same)?)?.coalesce()?,
+        )?;
+    }
+    ctx.set_schedule_max_coefficient(4)?;
+    ctx.set_schedule_max_constant_term(16)?;
+    ctx.set_schedule_whole_component(1)?;
+    ctx.set_schedule_treat_coalescing(0)?;
+    let constraints = ScheduleConstraints::on_domain(&domain)?
+        .set_context(&scop.context)?
+        .set_validity(&validity)?;
+    let band = constraints.compute_schedule()?.root()?.child(0)?;
+    if band.kind()? != NodeKind::Band || !band.band_permutable()? {
+        return Ok(Vec::new());
+    }
+    let mut members = Vec::new();
+    for function in band.band_partial_schedule()?.list()? {
+        let mut member = Member {
+            source: None,
+            exprs: group.iter().map(|&stmt| (stmt, Expr::from(0))).collect(),
+        };
+        for part in function.pw_affs()? {
+            let name = part.domain_space()?.tuple_name(crate::isl::Dim::Set)?;
+            member.exprs.extend(
+                group
+                    .iter()
+                    .find(|stmt| stmt.to_string() == name)
+                    .map(|&stmt| Expr::from_pw_aff(&part).map(|expr| (stmt, expr)))
+                    .transpose()?,
+            );
+        }
+        let loops = &scop.stmts[group[0]].loops[..scop.common_depth(group)];
+        let source = loops
+            .iter()
+            .map(|&id| Member::of_loop(scop, id, group))
+            .find(|own| own.exprs == member.exprs);
+        if member.exprs.values().any(|expr| {
+            expr.involves(|var| matches!(var, Var::Counter(depth) if placed >> depth & 1 == 0))
+        }) {
+            members.push(source.unwrap_or(member));
+        }
+    }
+    Ok(members)
+}

@@ -1,0 +1,383 @@
+//! The cost of arithmetic: execution ports, the latency of recurrences, and registers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Level, Model, Path, Reference};
+use crate::ir::{BinaryOp, CastOp, Flags, Op, UnaryOp};
+use crate::schedule::directions::Depths;
+use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
+
+/// Cycles to start and leave a loop, with one in lanes costing more for its tail.
+const LOOP_ENTRY: f64 = 6.0;
+const LANES_ENTRY: f64 = 20.0;
+/// Cycles from a store to a load of the same address.
+const FORWARDING: f64 = 7.0;
+
+/// Cycles for which each kind of port is busy.
+#[derive(Default)]
+struct Ports {
+    arithmetic: f64,
+    divider: f64,
+    loads: f64,
+    stores: f64,
+    instructions: f64,
+}
+
+/// The throughput of an operation, and its latency, in cycles.
+enum Timing {
+    Free,
+    Pipelined(f64, f64),
+    Divider(f64, f64),
+    /// It runs lane by lane.
+    Serial(f64),
+}
+
+fn timing(model: &Model, node: &Node) -> Timing {
+    let Node::Apply { op, ty, args, .. } = node else {
+        return if matches!(node, Node::Index(..)) {
+            Timing::Pipelined(0.3, 0.0)
+        } else {
+            Timing::Free
+        };
+    };
+    match op {
+        Op::Unary(UnaryOp::FNeg | UnaryOp::Freeze) | Op::Cast(CastOp::Bitcast) => Timing::Free,
+        Op::Binary(BinaryOp::FDiv) => Timing::Divider(4.5, 13.0),
+        Op::Unary(UnaryOp::Sqrt) => Timing::Divider(8.0, 18.0),
+        Op::Call(callee) if callee.is_sqrt() => Timing::Divider(8.0, 18.0),
+        Op::Call(_) => Timing::Serial(20.0),
+        _ if op.is_division() && matches!(model.scop.nodes[args[1]], Node::Const(..)) => {
+            Timing::Pipelined(2.5, 8.0)
+        }
+        _ if op.is_division() => Timing::Serial(8.0),
+        Op::Ternary(_) if ty.is_float() && !model.target.fma => Timing::Pipelined(1.0, 4.0),
+        Op::Select | Op::FCmp(_) => Timing::Pipelined(0.4, 1.5),
+        _ if ty.is_float() => Timing::Pipelined(0.5, 3.5),
+        Op::Binary(BinaryOp::Mul) => Timing::Pipelined(0.7, 3.0),
+        _ => Timing::Pipelined(0.3, 1.0),
+    }
+}
+
+/// The register tile around a block of statements.
+struct Shape<'a> {
+    levels: &'a [Level],
+    rows: Option<Level>,
+    lanes: Option<(Level, f64, f64)>,
+}
+
+impl Shape<'_> {
+    fn new(levels: &[Level]) -> Shape<'_> {
+        let rows = levels
+            .iter()
+            .find(|level| matches!(level.kind, LoopKind::Jam(_) | LoopKind::Unroll(_)))
+            .copied();
+        let lanes = levels.iter().find_map(|level| match level.kind {
+            LoopKind::Lanes { lanes, vectors } => Some((*level, lanes.into(), vectors.into())),
+            _ => None,
+        });
+        Shape { levels, rows, lanes }
+    }
+
+    fn along_lanes(&self, varies: Depths) -> Option<(Level, f64, f64)> {
+        self.lanes.filter(|(level, ..)| varies >> level.depth & 1 == 1)
+    }
+
+    fn rows(&self, varies: Depths) -> f64 {
+        self.rows
+            .filter(|level| varies >> level.depth & 1 == 1)
+            .map_or(1.0, |level| level.kind.width())
+    }
+
+    /// How many registers a value that depends on these loops fills.
+    fn copies(&self, varies: Depths) -> f64 {
+        self.rows(varies) * self.along_lanes(varies).map_or(1.0, |(.., vectors)| vectors)
+    }
+
+    /// How often a value is computed in each run of the block, if it is hoisted as far as it can be.
+    fn frequency(&self, varies: Depths) -> f64 {
+        let invariant = self.levels.iter().rev().take_while(|level| varies >> level.depth & 1 == 0);
+        self.copies(varies) / invariant.map(steps).product::<f64>()
+    }
+}
+
+/// The steps of a loop; the last of a register tile is on average half empty.
+fn steps(level: &Level) -> f64 {
+    if level.kind == LoopKind::Plain {
+        level.trips
+    } else {
+        (level.trips / level.kind.width() + 0.4).max(1.0)
+    }
+}
+
+impl Model<'_> {
+    /// `whole` tells that `tree` is all of the body of the innermost loop of `path`.
+    pub(super) fn compute(&self, tree: &Tree, path: &Path, whole: bool) -> f64 {
+        let mut inner = path.clone();
+        match tree {
+            Tree::Stmt(stmt) => self.block(&[*stmt], path, whole),
+            Tree::Sequence(parts) => {
+                let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
+                let cost = |run: &[Tree]| match run {
+                    [only] if !is_stmt(only) => self.compute(only, path, false),
+                    _ => self.block(
+                        &run.iter().flat_map(Tree::stmts).collect::<Vec<_>>(),
+                        path,
+                        whole && run.len() == parts.len(),
+                    ),
+                };
+                parts.chunk_by(|a, b| is_stmt(a) && is_stmt(b)).map(cost).sum()
+            }
+            Tree::Loop(member, kind, body) => {
+                if let Some((id, &stmt)) = member.source.zip(member.exprs.keys().next()) {
+                    self.enter(&mut inner, id, stmt, *kind);
+                }
+                self.compute(body, &inner, true)
+            }
+            Tree::Tile(member, size, body) => {
+                self.enter_tile(&mut inner, member, size);
+                self.compute(body, &inner, false)
+            }
+            Tree::Pack(pack, body) => {
+                inner.packed.push(pack.operand);
+                self.packing(pack, path) + self.compute(body, &inner, false)
+            }
+            Tree::Threads(.., body) | Tree::Bisect { bulk: body, .. } => {
+                self.compute(body, path, false)
+            }
+        }
+    }
+
+    fn packing(&self, pack: &Pack, path: &Path) -> f64 {
+        let (facts, loops) = (&self.facts[pack.stmt], &self.scop.stmts[pack.stmt].loops);
+        let varies = self.varies[&pack.operand];
+        let reuse: f64 = loops
+            .iter()
+            .enumerate()
+            .filter(|(depth, _)| varies >> depth & 1 == 0)
+            .map(|(_, &id)| path.extents[id])
+            .product();
+        facts.count / reuse * (0.5 + 0.25 * self.scop.nodes.reachable(&[pack.operand]).len() as f64)
+    }
+
+    /// Statements with no loop between them. LLVM vectorizes an innermost loop if it can.
+    fn block(&self, stmts: &[StmtId], path: &Path, whole: bool) -> f64 {
+        let as_written = self.run(stmts, &path.levels, &path.packed, true);
+        let Some((last, outside)) = path.levels.split_last() else { return as_written };
+        let is_scalar = path.levels.iter().all(|level| level.kind == LoopKind::Plain);
+        let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
+        let reorders = |stmt: StmtId| {
+            self.scop.stmts[stmt].assignment().is_some_and(|assignment| {
+                match &self.scop.nodes[assignment.value] {
+                    Node::Apply { op: Op::Binary(_) | Op::Ternary(_), ty, flags, .. } => {
+                        ty.is_int() || flags.has(Flags::REASSOC)
+                    }
+                    _ => false,
+                }
+            })
+        };
+        let vectorizes = || {
+            !stmts.iter().any(|&stmt| self.scop.sets_errno(stmt))
+                && self.graph.open(stmts, placed).all(|edge| {
+                    let (source, sink) = (edge.dependence.source, edge.dependence.sink);
+                    let is_harmless = if edge.dependence.accumulates {
+                        reorders(source)
+                    } else {
+                        source == sink && !edge.is_flow()
+                    };
+                    is_harmless || edge.open(placed).all(|direction| direction.forwards == 0)
+                })
+        };
+        match self.lanes(stmts, last.depth).filter(|_| whole && is_scalar && vectorizes()) {
+            Some(lanes) => {
+                let levels =
+                    [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
+                        .concat();
+                as_written.min(1.05 * self.run(stmts, &levels, &path.packed, false))
+            }
+            None => as_written,
+        }
+    }
+
+    fn run(&self, stmts: &[StmtId], levels: &[Level], packed: &[NodeId], ours: bool) -> f64 {
+        let shape = Shape::new(levels);
+        let nodes = self.live_nodes(stmts, packed);
+        let mut ports = Ports::default();
+        let mut registers = if self.target.fma { 0.0 } else { 1.0 };
+        let innermost = levels.last().map_or(0, |level| 1 << level.depth);
+        for (&id, reference) in &nodes {
+            let varies = self.varies[&id];
+            let times = shape.frequency(varies);
+            match (reference, timing(self, &self.scop.nodes[id])) {
+                _ if packed.contains(&id) => ports.access(times, 1.0, false),
+                (Some(reference), _) => self.access(&mut ports, reference, &shape),
+                (_, Timing::Free) => {}
+                (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
+                (_, Timing::Divider(throughput, _)) => ports.divider += times * throughput,
+                (_, Timing::Serial(cycles)) => {
+                    ports.divider += times
+                        * cycles
+                        * shape.along_lanes(varies).map_or(1.0, |(_, lanes, _)| lanes)
+                }
+            }
+            // An operand that all rows share stays in registers while they use it.
+            let is_operand = packed.contains(&id) || reference.is_some();
+            if is_operand
+                && shape.rows.is_some()
+                && varies & innermost != 0
+                && levels.last().is_some_and(|level| level.kind == LoopKind::Plain)
+            {
+                registers += if shape.rows(varies) > 1.0 { 1.0 } else { shape.copies(varies) };
+            }
+        }
+        for target in stmts.iter().filter_map(|&stmt| self.facts[stmt].references.last()) {
+            self.access(&mut ports, target, &shape);
+            if target.varies & innermost == 0 || target.in_register {
+                registers += shape.copies(target.varies);
+            }
+        }
+        let spills = (registers - f64::from(self.target.vector_registers)).max(0.0);
+        ports.access(spills, 1.0, false);
+        ports.access(spills, 1.0, true);
+        let entry = levels.last().map_or(0.0, |last| {
+            (if last.kind == LoopKind::Plain { LOOP_ENTRY } else { LANES_ENTRY }) / steps(last)
+        });
+        let latency =
+            self.recurrence(stmts, levels, &nodes) + if spills > 0.0 { FORWARDING } else { 0.0 };
+        let runs = levels.iter().map(|level| steps(level) / level.trips).product::<f64>()
+            * stmts.iter().map(|&stmt| self.facts[stmt].count).fold(0.0, f64::max);
+        // Of two equal shapes, the smaller compiles sooner and has shorter tails.
+        let bulk = if ours {
+            1.0 + 0.0005 * shape.copies(Depths::MAX) * (nodes.len() as f64 + 2.0)
+        } else {
+            1.0
+        };
+        runs * (ports.cycles().max(latency) + entry) * bulk
+    }
+
+    /// The nodes that the statements evaluate, with the reference of each that is a read.
+    fn live_nodes(
+        &self,
+        stmts: &[StmtId],
+        packed: &[NodeId],
+    ) -> BTreeMap<NodeId, Option<&Reference>> {
+        let mut live = BTreeMap::new();
+        for &stmt in stmts {
+            let mut pending = self.scop.stmts[stmt]
+                .assignment()
+                .map_or(Vec::new(), |assignment| assignment.roots());
+            while let Some(id) = pending.pop() {
+                let reference =
+                    self.facts[stmt].references.iter().find(|reference| reference.node == Some(id));
+                if live.insert(id, reference).is_none() && !packed.contains(&id) {
+                    pending.extend(self.scop.nodes[id].operands());
+                }
+            }
+        }
+        live
+    }
+
+    fn access(&self, ports: &mut Ports, reference: &Reference, shape: &Shape) {
+        let mut times = if reference.in_register { 0.0 } else { shape.frequency(reference.varies) };
+        if shape.rows.is_some_and(|rows| {
+            matches!(rows.kind, LoopKind::Unroll(_)) && reference.shifted >> rows.depth & 1 == 1
+        }) && reference.node.is_some()
+        {
+            times /= shape.rows(reference.varies);
+        }
+        let scattered = shape
+            .along_lanes(reference.varies)
+            .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0);
+        ports.access(times, scattered.map_or(1.0, |(_, lanes, _)| lanes), reference.node.is_none());
+    }
+
+    /// The cycles from one iteration of the innermost loop to the next, along the values it carries.
+    fn recurrence(
+        &self,
+        stmts: &[StmtId],
+        levels: &[Level],
+        nodes: &BTreeMap<NodeId, Option<&Reference>>,
+    ) -> f64 {
+        let Some((_, outside)) =
+            levels.split_last().filter(|(last, _)| last.kind == LoopKind::Plain)
+        else {
+            return 0.0;
+        };
+        let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
+        let flows: BTreeSet<_> = self
+            .graph
+            .open(stmts, placed)
+            .filter(|edge| edge.is_flow())
+            .map(|edge| (edge.dependence.source, edge.dependence.sink))
+            .collect();
+        if flows.is_empty() {
+            return 0.0;
+        }
+        let mut written: BTreeMap<StmtId, f64> = BTreeMap::new();
+        let mut growth: f64 = 0.0;
+        for _ in 0..3 {
+            growth = 0.0;
+            for &stmt in stmts {
+                let Some(assignment) = self.scop.stmts[stmt].assignment() else { continue };
+                let mut ready: BTreeMap<NodeId, f64> = BTreeMap::new();
+                for &id in self.facts[stmt].nodes.iter().filter(|id| nodes.contains_key(id)) {
+                    let node = &self.scop.nodes[id];
+                    let sources = stmts
+                        .iter()
+                        .filter(|&&source| flows.contains(&(source, stmt)))
+                        .filter_map(|source| {
+                            let (read, write) =
+                                (nodes[&id]?, self.facts[*source].references.last()?);
+                            let stays = write.in_register
+                                || levels
+                                    .last()
+                                    .is_some_and(|last| write.varies >> last.depth & 1 == 0);
+                            (read.pattern == write.pattern).then(|| {
+                                written.get(source).unwrap_or(&0.0)
+                                    + if stays { 0.0 } else { FORWARDING }
+                            })
+                        });
+                    let start = sources
+                        .chain(node.operands().filter_map(|operand| ready.get(&operand).copied()))
+                        .reduce(f64::max);
+                    let latency = match timing(self, node) {
+                        Timing::Free => 0.0,
+                        Timing::Pipelined(_, latency)
+                        | Timing::Divider(_, latency)
+                        | Timing::Serial(latency) => latency,
+                    };
+                    ready.extend(start.map(|start| (id, start + latency)));
+                }
+                let done = ready.get(&assignment.value).copied().unwrap_or(0.0);
+                growth = growth.max(done - written.insert(stmt, done).unwrap_or(0.0));
+            }
+        }
+        growth
+    }
+}
+
+impl Ports {
+    fn compute(&mut self, times: f64, throughput: f64) {
+        self.arithmetic += times * throughput;
+        self.instructions += times;
+    }
+
+    /// A vector in several `parts` is put together, or taken apart, one lane at a time.
+    fn access(&mut self, times: f64, parts: f64, writes: bool) {
+        *(if writes { &mut self.stores } else { &mut self.loads }) +=
+            times * parts * if writes { 1.0 } else { 0.5 };
+        self.instructions += times * parts;
+        self.compute(times * (parts - 1.0), 0.4);
+    }
+
+    fn cycles(&self) -> f64 {
+        let ports = [
+            self.arithmetic,
+            self.divider,
+            self.loads,
+            self.stores,
+            (self.instructions + 1.5) / 4.5,
+        ];
+        // No port is ever kept perfectly busy while others have work too.
+        ports.into_iter().fold(0.0, f64::max) + 0.05 * ports.into_iter().sum::<f64>()
+    }
+}

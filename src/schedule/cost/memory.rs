@@ -1,0 +1,228 @@
+//! The cost of cache misses.
+//!
+//! For each cache, find the outermost loop of which one iteration fits. Within one run of that loop,
+//! each line that is touched misses once.
+
+use std::collections::BTreeMap;
+
+use super::{Model, Path, Reference};
+use crate::scop::{LoopId, LoopKind, StmtId, Tree};
+
+/// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
+const MISS: [f64; 3] = [1.5, 2.5, 5.0];
+/// How much dearer a miss is if no prefetcher sees it coming, and it needs another page.
+const UNFORESEEN: f64 = 3.0;
+/// A run of lines shorter than this is over before a prefetcher helps.
+const STREAM_BYTES: f64 = 512.0;
+/// The prefetchers follow this many runs at once.
+const STREAMS: f64 = 20.0;
+/// The share of a cache that data can fill before it starts to evict itself.
+const USABLE: f64 = 0.7;
+
+/// How far the descent has come.
+#[derive(Clone)]
+struct Descent {
+    path: Path,
+    /// The caches whose misses are counted already.
+    counted: [bool; 3],
+    /// How much more data is touched than the extents suggest.
+    growth: f64,
+}
+
+impl Model<'_> {
+    pub(super) fn memory(&self, tree: &Tree, around: &[LoopId], path: Path) -> f64 {
+        let stmts = tree.stmts();
+        let order = self.orders(tree, around, &path);
+        let everything = self.footprint(&stmts, &path, &order);
+        let mut descent = Descent {
+            path,
+            counted: self.capacities().map(|capacity| everything <= capacity),
+            growth: 1.0,
+        };
+        let mut cycles = 0.0;
+        for &id in around {
+            cycles += self.step(&stmts, &mut descent, &order, |path| {
+                self.enter(path, id, stmts[0], LoopKind::Plain);
+                1.0
+            });
+        }
+        cycles + self.descend(tree, descent, &order)
+    }
+
+    fn capacities(&self) -> [f64; 3] {
+        [self.target.l1_bytes, self.target.l2_bytes, self.target.l3_bytes]
+            .map(|bytes| bytes as f64 * USABLE)
+    }
+
+    /// The path to each statement.
+    fn orders(&self, tree: &Tree, around: &[LoopId], start: &Path) -> BTreeMap<StmtId, Path> {
+        fn walk(model: &Model, tree: &Tree, mut path: Path, found: &mut BTreeMap<StmtId, Path>) {
+            match tree {
+                Tree::Stmt(stmt) => _ = found.entry(*stmt).or_insert(path.clone()),
+                Tree::Loop(member, kind, _) => {
+                    if let Some((id, &stmt)) = member.source.zip(member.exprs.keys().next()) {
+                        model.enter(&mut path, id, stmt, *kind);
+                    }
+                }
+                Tree::Tile(member, size, _) => _ = model.enter_tile(&mut path, member, size),
+                Tree::Pack(pack, _) => {
+                    path.packed.extend(model.scop.nodes.reachable(&[pack.operand]))
+                }
+                _ => {}
+            }
+            tree.children().into_iter().for_each(|child| walk(model, child, path.clone(), found));
+        }
+        let (mut path, mut found) = (start.clone(), BTreeMap::new());
+        around.iter().for_each(|&id| self.enter(&mut path, id, tree.stmts()[0], LoopKind::Plain));
+        walk(self, tree, path, &mut found);
+        found
+    }
+
+    fn descend(&self, tree: &Tree, mut descent: Descent, order: &BTreeMap<StmtId, Path>) -> f64 {
+        if descent.counted == [true; 3] {
+            return 0.0;
+        }
+        let stmts = tree.stmts();
+        let own = match tree {
+            Tree::Loop(member, kind, _) => self.step(&stmts, &mut descent, order, |path| {
+                member.source.into_iter().for_each(|id| self.enter(path, id, stmts[0], *kind));
+                1.0
+            }),
+            Tree::Tile(member, size, _) => {
+                self.step(&stmts, &mut descent, order, |path| self.enter_tile(path, member, size))
+            }
+            Tree::Stmt(_) => self.step(&stmts, &mut descent, order, |_| 1.0),
+            _ => 0.0,
+        };
+        // The base of a bisection runs in cache.
+        let children = tree.children().into_iter().take(if matches!(tree, Tree::Bisect { .. }) {
+            1
+        } else {
+            usize::MAX
+        });
+        own + children.map(|child| self.descend(child, descent.clone(), order)).sum::<f64>()
+    }
+
+    /// Goes one level down, and counts the misses of each cache in which an iteration now fits.
+    fn step(
+        &self,
+        stmts: &[StmtId],
+        descent: &mut Descent,
+        order: &BTreeMap<StmtId, Path>,
+        enter: impl FnOnce(&mut Path) -> f64,
+    ) -> f64 {
+        let (whole, growth) = (descent.path.clone(), descent.growth);
+        descent.growth *= enter(&mut descent.path);
+        let iteration = self.footprint(stmts, &descent.path, order);
+        let mut miss = 0.0;
+        for (cache, capacity) in self.capacities().into_iter().enumerate() {
+            if iteration <= capacity && !std::mem::replace(&mut descent.counted[cache], true) {
+                miss += MISS[cache];
+            }
+        }
+        if miss == 0.0 {
+            return 0.0;
+        }
+        let traffic = self.by_pattern(stmts, |stmt, reference| {
+            let per_run: f64 =
+                self.scop.stmts[stmt].loops.iter().map(|&id| whole.extents[id]).product();
+            let dirty = if reference.node.is_none() { 1.5 } else { 1.0 };
+            let surprise =
+                if self.is_foreseen(reference, &order[&stmt]) { 1.0 } else { UNFORESEEN };
+            self.lines(reference, &whole, &order[&stmt]) * self.facts[stmt].count / per_run
+                * dirty
+                * surprise
+        });
+        traffic * miss * growth
+    }
+
+    /// The sum over the patterns of the greatest `measure` among their references.
+    fn by_pattern(&self, stmts: &[StmtId], measure: impl Fn(StmtId, &Reference) -> f64) -> f64 {
+        let mut greatest: BTreeMap<usize, f64> = BTreeMap::new();
+        for &stmt in stmts {
+            for reference in
+                self.facts[stmt].references.iter().filter(|reference| !reference.in_register)
+            {
+                let known = greatest.entry(reference.pattern).or_default();
+                *known = known.max(measure(stmt, reference));
+            }
+        }
+        greatest.values().sum()
+    }
+
+    /// The bytes of cache that one run of the node at `path` needs. Loop nests that follow each
+    /// other go through the same arrays, so only their different ways within one nest add up.
+    fn footprint(&self, stmts: &[StmtId], path: &Path, order: &BTreeMap<StmtId, Path>) -> f64 {
+        let mut by_array = BTreeMap::new();
+        for &stmt in stmts {
+            let mut own: BTreeMap<_, BTreeMap<usize, f64>> = BTreeMap::new();
+            for reference in
+                self.facts[stmt].references.iter().filter(|reference| !reference.in_register)
+            {
+                own.entry(reference.array)
+                    .or_default()
+                    .insert(reference.pattern, self.lines(reference, path, &order[&stmt]));
+            }
+            for (array, lines) in own {
+                let known: &mut f64 = by_array.entry(array).or_default();
+                *known = known.max(lines.values().sum());
+            }
+        }
+        by_array.values().sum::<f64>() * f64::from(self.target.cache_line_bytes)
+    }
+
+    fn is_packed(reference: &Reference, order: &Path) -> bool {
+        reference.node.is_some_and(|node| order.packed.contains(&node))
+    }
+
+    /// The cache lines that `reference` touches in one run of the node at `path`.
+    fn lines(&self, reference: &Reference, path: &Path, order: &Path) -> f64 {
+        let line = f64::from(self.target.cache_line_bytes);
+        let loops = self.patterns[reference.pattern]
+            .strides
+            .iter()
+            .map(|&(id, stride)| (stride, path.extents[id]));
+        if Model::is_packed(reference, order) {
+            return loops.map(|(_, extent)| extent).product::<f64>() * reference.bytes / line;
+        }
+        let halo = self.halos[reference.pattern]
+            .iter()
+            .map(|&(low, high, stride)| (stride.abs(), ((high - low) as f64).min(8.0) + 1.0));
+        let mut steps: Vec<(f64, f64)> =
+            loops.chain(halo).filter(|&(stride, extent)| stride > 0.0 && extent > 1.0).collect();
+        steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+        steps.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 - 1.0 } else { 0.0 };
+            next.0 == kept.0
+        });
+        let (mut run, mut runs) = (reference.bytes, 1.0);
+        for (stride, extent) in steps {
+            if stride <= run + line {
+                run += stride * (extent - 1.0);
+            } else {
+                runs *= extent;
+            }
+        }
+        runs * ((run - reference.bytes) / line + 1.0)
+    }
+
+    /// Whether the reference goes along few enough runs of memory at a time, each long enough.
+    fn is_foreseen(&self, reference: &Reference, order: &Path) -> bool {
+        let (mut run, mut streams) = (reference.bytes, 1.0);
+        let strides = &self.patterns[reference.pattern].strides;
+        for level in order.levels.iter().rev() {
+            let Some(&(_, stride)) = strides.iter().find(|(id, _)| *id == level.id) else {
+                continue;
+            };
+            if stride <= run + f64::from(self.target.cache_line_bytes) {
+                run += stride * (level.trips - 1.0);
+            } else {
+                streams *= level.trips;
+            }
+            if run >= STREAM_BYTES || streams > STREAMS {
+                break;
+            }
+        }
+        streams <= STREAMS || Model::is_packed(reference, order)
+    }
+}

@@ -1,0 +1,306 @@
+//! The cost model: an estimate, in cycles, of running a schedule tree at nominal sizes.
+//!
+//! It is meant to rank schedules of one nest, on any recent out-of-order core. Arithmetic and memory
+//! traffic are estimated apart, and taken to overlap in part.
+
+mod compute;
+mod memory;
+
+use std::collections::HashMap;
+
+use cranelift_entity::SecondaryMap;
+
+use super::directions::{Depths, Graph, each};
+use super::sizes::Sizes;
+use crate::Target;
+use crate::expr::{Cond, Expr, Var};
+use crate::ir::Type;
+use crate::isl::Result;
+use crate::scop::{
+    AccessKind, ArrayId, LoopId, LoopKind, Member, Node, NodeId, Place, Scop, StmtId, Storage,
+    TileSize, Tree,
+};
+
+/// How a statement goes through an array.
+#[derive(Clone)]
+pub(super) struct Reference {
+    pub array: ArrayId,
+    /// The read; `None` for the target.
+    pub node: Option<NodeId>,
+    pub bytes: f64,
+    /// The loops on which the address depends.
+    pub varies: Depths,
+    /// Those along which it steps by exactly one element, either way.
+    pub contiguous: Depths,
+    /// Those along which the next iteration's element is also read by this one.
+    shifted: Depths,
+    /// It is a privatized scalar, which the model takes to be in a register.
+    pub in_register: bool,
+    /// An index into [`Model::patterns`].
+    pattern: usize,
+}
+
+/// References that step alike, and so share their cache lines.
+#[derive(PartialEq)]
+struct Pattern {
+    array: ArrayId,
+    /// The stride in bytes of each loop on which the address depends.
+    strides: Vec<(LoopId, f64)>,
+}
+
+/// What the model knows about a statement.
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    pub nodes: Vec<NodeId>,
+    /// The target comes last.
+    pub references: Vec<Reference>,
+    pub count: f64,
+    rectangular: bool,
+}
+
+pub(super) struct Model<'a> {
+    pub scop: &'a Scop,
+    pub target: &'a Target,
+    pub graph: &'a Graph,
+    pub sizes: Sizes,
+    pub facts: SecondaryMap<StmtId, Facts>,
+    /// The loops on which each node depends.
+    pub varies: HashMap<NodeId, Depths>,
+    patterns: Vec<Pattern>,
+    /// For each pattern, the least and greatest constant in each subscript, and that dimension's stride.
+    halos: Vec<Vec<(i64, i64, f64)>>,
+}
+
+/// A loop around the place being costed.
+#[derive(Clone, Copy)]
+struct Level {
+    id: LoopId,
+    depth: usize,
+    kind: LoopKind,
+    /// Its iterations within the tiles around it.
+    trips: f64,
+}
+
+/// The nodes above the place being costed.
+#[derive(Clone)]
+struct Path {
+    levels: Vec<Level>,
+    /// The iterations of each loop that one run of the current node covers.
+    extents: SecondaryMap<LoopId, f64>,
+    packed: Vec<NodeId>,
+}
+
+fn depths_of(counters: impl IntoIterator<Item = usize>) -> Depths {
+    counters.into_iter().fold(0, |depths, depth| depths | 1 << depth)
+}
+
+impl LoopKind {
+    /// The iterations in one step.
+    pub(super) fn width(self) -> f64 {
+        match self {
+            LoopKind::Plain => 1.0,
+            LoopKind::Jam(rows) | LoopKind::Unroll(rows) => rows.into(),
+            LoopKind::Lanes { lanes, vectors } => f64::from(lanes) * f64::from(vectors),
+        }
+    }
+}
+
+impl<'a> Model<'a> {
+    pub fn new(
+        scop: &'a Scop,
+        target: &'a Target,
+        graph: &'a Graph,
+        sizes: Sizes,
+    ) -> Result<Model<'a>> {
+        let (facts, varies) = (SecondaryMap::new(), HashMap::new());
+        let mut model = Model {
+            scop,
+            target,
+            graph,
+            sizes,
+            facts,
+            varies,
+            patterns: Vec::new(),
+            halos: Vec::new(),
+        };
+        for stmt in scop.schedule.stmts() {
+            let bounds = Cond::from_set(&scop.stmts[stmt].domain)?;
+            let rectangular = bounds
+                .exprs()
+                .iter()
+                .all(|bound| bound.vars().iter().filter(|var| var.is_counter()).count() <= 1);
+            let mut facts =
+                Facts { count: model.sizes.count(scop, stmt), rectangular, ..Facts::default() };
+            if let Some(assignment) = scop.stmts[stmt].assignment() {
+                facts.nodes = scop.nodes.reachable(&assignment.roots());
+                for &id in &facts.nodes {
+                    let node = &scop.nodes[id];
+                    let varies =
+                        node.operands().fold(depths_of(node.counters()), |all, operand| {
+                            all | model.varies[&operand]
+                        });
+                    model.varies.insert(id, varies);
+                    if let Node::Read(place, _) = node {
+                        facts.references.push(model.reference(stmt, place, Some(id)));
+                    }
+                }
+                facts.references.push(model.reference(stmt, &assignment.target, None));
+            }
+            model.facts[stmt] = facts;
+        }
+        Ok(model)
+    }
+
+    fn reference(&mut self, stmt: StmtId, place: &Place, node: Option<NodeId>) -> Reference {
+        let (scop, bytes) = (self.scop, i64::from(place.ty.lane_bytes()));
+        let (strides, in_register) = match &scop.arrays[place.array].storage {
+            Storage::Memory { strides, .. } => (strides.clone(), false),
+            Storage::Temporary(_) => {
+                let rows = |dim: usize| {
+                    Expr::from(bytes << (10 * (place.subscripts.len() - 1 - dim)).min(30))
+                };
+                ((0..place.subscripts.len()).map(rows).collect(), scop.is_scalar(place.array))
+            }
+        };
+        let address: Expr = strides
+            .iter()
+            .zip(&place.subscripts)
+            .map(|(stride, subscript)| stride * subscript)
+            .sum();
+        let (varies, nominal) = (depths_of(place.counters()), self.sizes.apply(&address));
+        let loops = &scop.stmts[stmt].loops;
+        let at = |moved: usize, by: i64| {
+            let counters: Vec<Expr> = (0..loops.len())
+                .map(|depth| Expr::from(5 + if depth == moved { by } else { 0 }))
+                .collect();
+            nominal.at(&counters).constant() as f64
+        };
+        let stride = |depth: usize| ((at(depth, 3) - at(depth, 0)) / 3.0).abs();
+        let pattern = Pattern {
+            array: place.array,
+            strides: each(varies).map(|depth| (loops[depth], stride(depth))).collect(),
+        };
+        let pattern =
+            self.patterns.iter().position(|known| *known == pattern).unwrap_or_else(|| {
+                let halo = |(stride, subscript): (&Expr, &Expr)| {
+                    (
+                        subscript.constant(),
+                        subscript.constant(),
+                        self.sizes.apply(stride).constant() as f64,
+                    )
+                };
+                self.halos.push(strides.iter().zip(&place.subscripts).map(halo).collect());
+                self.patterns.push(pattern);
+                self.patterns.len() - 1
+            });
+        for (halo, subscript) in self.halos[pattern].iter_mut().zip(&place.subscripts) {
+            (halo.0, halo.1) = (halo.0.min(subscript.constant()), halo.1.max(subscript.constant()));
+        }
+        let slope = |depth: usize| {
+            address.linear_in(Var::Counter(depth)).and_then(|(slope, _)| slope.as_const())
+        };
+        let contiguous = depths_of(
+            each(varies).filter(|&depth| slope(depth).is_some_and(|slope| slope.abs() == bytes)),
+        );
+        let places = scop.places(stmt);
+        let is_shifted = |&depth: &usize| {
+            let next = |subscript: &Expr| {
+                subscript
+                    .substitute(&|var| (var == Var::Counter(depth)).then(|| Expr::from(var) + 1))
+            };
+            let next =
+                Place { subscripts: place.subscripts.iter().map(next).collect(), ..place.clone() };
+            places.iter().any(|(other, kind)| *kind == AccessKind::Read && other.same_as(&next))
+        };
+        let shifted = depths_of(each(varies).filter(is_shifted));
+        Reference {
+            array: place.array,
+            node,
+            bytes: bytes as f64,
+            varies,
+            contiguous,
+            shifted,
+            in_register,
+            pattern,
+        }
+    }
+
+    /// The cycles for all instances of the statements of `tree`, inside the `placed` loops.
+    pub fn cost(&self, tree: &Tree, placed: Depths) -> f64 {
+        self.estimate(tree, placed, true)
+    }
+
+    /// Like [`Model::cost`], if no access missed the cache.
+    pub fn cost_in_cache(&self, tree: &Tree, placed: Depths) -> f64 {
+        self.estimate(tree, placed, false)
+    }
+
+    /// Whether no bound of `stmt` ties two of its counters together.
+    pub fn is_rectangular(&self, stmt: StmtId) -> bool {
+        self.facts[stmt].rectangular
+    }
+
+    fn estimate(&self, tree: &Tree, placed: Depths, misses: bool) -> f64 {
+        let stmts = tree.stmts();
+        let Some(&first) = stmts.first() else { return 0.0 };
+        let around: Vec<LoopId> =
+            each(placed).map(|depth| self.scop.stmts[first].loops[depth]).collect();
+        let start =
+            Path { levels: Vec::new(), extents: self.sizes.trips.clone(), packed: Vec::new() };
+        let mut path = start.clone();
+        around.iter().for_each(|&id| self.enter(&mut path, id, first, LoopKind::Plain));
+        self.compute(tree, &path, true).hypot(if misses {
+            self.memory(tree, &around, start)
+        } else {
+            0.0
+        })
+    }
+
+    /// Goes inside a loop that holds `stmt`.
+    fn enter(&self, path: &mut Path, id: LoopId, stmt: StmtId, kind: LoopKind) {
+        let depth = self.scop.stmts[stmt].depth_of(id).unwrap_or(0);
+        path.levels.push(Level { id, depth, kind, trips: path.extents[id] });
+        path.extents[id] = path.extents[id].min(kind.width());
+    }
+
+    /// Goes inside a tile. It shortens the innermost loop of its member in each deepest statement.
+    /// Returns how much more data the tile touches for being skewed.
+    fn enter_tile(&self, path: &mut Path, member: &Member, size: &TileSize) -> f64 {
+        let Some(budget) = size.budget else { return 1.0 };
+        let shared: f64 = size.shared_with.iter().map(|&id| path.extents[id]).product();
+        let length = (budget as f64 / shared).max(size.multiple as f64);
+        let deepest = member.exprs.keys().map(|&stmt| self.scop.stmts[stmt].loops.len()).max();
+        let mut growth: f64 = 1.0;
+        for (&stmt, expr) in member
+            .exprs
+            .iter()
+            .filter(|(stmt, _)| Some(self.scop.stmts[**stmt].loops.len()) == deepest)
+        {
+            let loops = &self.scop.stmts[stmt].loops;
+            let mut terms = (0..loops.len()).filter_map(|depth| {
+                let slope = expr.linear_in(Var::Counter(depth))?.0.constant();
+                (slope != 0).then_some((loops[depth], slope.abs() as f64))
+            });
+            let Some((cut, slope)) = terms.next_back() else { continue };
+            growth = growth
+                .max(1.0 + terms.map(|(id, skew)| skew * path.extents[id]).sum::<f64>() / length);
+            path.extents[cut] = path.extents[cut].min(length / slope);
+        }
+        growth
+    }
+
+    /// The lanes of a vector of the widest type that `stmts` compute along the loop at `depth`;
+    /// `None` if they cannot be vectorized.
+    pub fn lanes(&self, stmts: &[StmtId], depth: usize) -> Option<u16> {
+        let mut widest = 8;
+        for &stmt in stmts {
+            let target = self.scop.stmts[stmt].assignment()?.target.ty;
+            let varying =
+                self.facts[stmt].nodes.iter().filter(|id| self.varies[id] >> depth & 1 == 1);
+            for ty in varying.map(|&id| self.scop.nodes[id].ty()).chain([target]) {
+                widest = widest.max(Some(ty).filter(|&ty| ty != Type::PTR)?.bits());
+            }
+        }
+        Some((self.target.vector_bits / widest) as u16).filter(|&lanes| lanes > 1)
+    }
+}

@@ -1,0 +1,64 @@
+//! What a new schedule does, in words.
+
+use crate::scop::{LoopId, LoopKind, Member, Scop, Tree};
+
+/// The transformations that lead from the Scop's schedule to `tree`, perhaps with repeats.
+pub(super) fn transforms(scop: &Scop, tree: &Tree) -> Vec<String> {
+    let mut words = Vec::new();
+    let mut seen = Vec::new();
+    visit(scop, tree, &[], &mut seen, &mut words);
+    words
+}
+
+fn visit(
+    scop: &Scop,
+    tree: &Tree,
+    around: &[LoopId],
+    seen: &mut Vec<LoopId>,
+    words: &mut Vec<String>,
+) {
+    let name = |member: &Member| {
+        member.source.map_or("a new loop".into(), |id| format!("`{}`", scop.loops[id].name))
+    };
+    let mut around = around.to_vec();
+    match tree {
+        Tree::Stmt(stmt) if around != scop.stmts[*stmt].loops => {
+            let names: Vec<&str> = around.iter().map(|&id| scop.loops[id].name.as_str()).collect();
+            words.push(format!("interchanged to {}", names.join(", ")));
+        }
+        Tree::Stmt(_) | Tree::Sequence(_) => {}
+        Tree::Loop(member, kind, _) => {
+            if member.source.is_some_and(|id| seen.contains(&id)) {
+                words.push(format!("distributed {}", name(member)));
+            }
+            seen.extend(member.source);
+            around.extend(member.source);
+            match kind {
+                LoopKind::Plain => {}
+                LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
+                    words.push(format!("jammed {rows} iterations of {}", name(member)))
+                }
+                LoopKind::Lanes { lanes, vectors } => {
+                    words.push(format!("vectorized {} in {vectors} x {lanes} lanes", name(member)))
+                }
+            }
+        }
+        Tree::Tile(member, size, _) => {
+            words.extend(size.budget.map(|_| format!("tiled {}", name(member))))
+        }
+        Tree::Threads(member, ..) => words.push(format!("threaded {}", name(member))),
+        Tree::Pack(pack, _) => {
+            words.extend(
+                scop.nodes
+                    .reads(&[pack.operand])
+                    .iter()
+                    .map(|place| format!("packed `{}`", scop.arrays[place.array].name)),
+            );
+        }
+        Tree::Bisect { bulk, .. } => {
+            words.push("bisected into blocks free of dependences".into());
+            return visit(scop, bulk, &around, seen, words);
+        }
+    }
+    tree.children().into_iter().for_each(|child| visit(scop, child, &around, seen, words));
+}

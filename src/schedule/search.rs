@@ -1,0 +1,208 @@
+//! Finds the cheapest tree for a group of statements inside the loops that are already placed.
+//!
+//! At each step it may put one more loop outside, split the group, or end with a register tile.
+//! Results are remembered by group and set of loops, so the work is exponential only in the depth.
+
+use std::collections::HashMap;
+
+use super::cost::Model;
+use super::directions::{Depths, each, outer};
+use crate::isl::Result;
+use crate::scop::{LoopId, LoopKind, StmtId, Tree};
+
+/// Deeper nests keep their outer loops where they are.
+const MAX_FREE_LOOPS: u32 = 7;
+/// After costing this many statements in candidates, the remaining groups keep their order.
+const MAX_EFFORT: usize = 12_000;
+/// A register tile may have this many operations.
+const MAX_TILE_NODES: f64 = 600.0;
+
+/// A tree, and its cost in cycles.
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub tree: Tree,
+    pub cost: f64,
+    /// The part of the cost that the model cannot see in the tree.
+    pub hidden: f64,
+}
+
+pub(super) struct Search<'a> {
+    pub model: &'a Model<'a>,
+    /// Whether to try tiles, which make no sense inside a small box.
+    pub cuts: bool,
+    known: HashMap<(Vec<StmtId>, Depths, bool), Plan>,
+    effort: usize,
+}
+
+impl Plan {
+    /// Takes the place of `self` if it is cheaper.
+    pub fn improve(&mut self, other: Plan) {
+        if other.cost < self.cost * 0.999 {
+            *self = other;
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    pub fn new(model: &'a Model<'a>) -> Search<'a> {
+        Search { model, cuts: true, known: HashMap::new(), effort: 0 }
+    }
+
+    pub fn plan(&mut self, tree: Tree, placed: Depths, hidden: f64) -> Plan {
+        self.effort += tree.stmts().len();
+        Plan { cost: self.model.cost(&tree, placed) + hidden, tree, hidden }
+    }
+
+    /// The loops around all of `group` that are not placed.
+    pub fn free(&self, group: &[StmtId], placed: Depths) -> Depths {
+        outer(self.model.scop.common_depth(group)) & !placed
+    }
+
+    pub fn loop_at(&self, group: &[StmtId], depth: usize) -> LoopId {
+        self.model.scop.stmts[group[0]].loops[depth]
+    }
+
+    /// The statements in their own order, without the `placed` loops.
+    pub fn as_written(&self, group: &[StmtId], placed: Depths) -> Tree {
+        self.written_from(group, placed, 0)
+    }
+
+    fn written_from(&self, group: &[StmtId], placed: Depths, depth: usize) -> Tree {
+        let scop = self.model.scop;
+        let loop_of = |stmt: &StmtId| scop.stmts[*stmt].loops.get(depth).copied();
+        Tree::sequence(group.chunk_by(|a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b)).map(
+            |run| match loop_of(&run[0]) {
+                None => Tree::Stmt(run[0]),
+                Some(_) if placed >> depth & 1 == 1 => self.written_from(run, placed, depth + 1),
+                Some(id) => {
+                    self.written_from(run, placed, depth + 1).in_loop(scop, id, LoopKind::Plain)
+                }
+            },
+        ))
+    }
+
+    /// The best plan for `group`, which is in textual order.
+    pub fn best(&mut self, group: &[StmtId], placed: Depths) -> Result<Plan> {
+        self.remembered(group, placed, true, |search| {
+            let mut best = search.together(group, placed)?;
+            search.try_splits(group, placed, &mut best)?;
+            Ok(best)
+        })
+    }
+
+    /// The best plan that does not start by splitting the group.
+    pub fn together(&mut self, group: &[StmtId], placed: Depths) -> Result<Plan> {
+        self.remembered(group, placed, false, |search| {
+            let mut best = search.plan(search.as_written(group, placed), placed, 0.0);
+            let (free, carried) =
+                (search.free(group, placed), search.model.graph.carried(group, placed, false));
+            let movable =
+                if free.count_ones() > MAX_FREE_LOOPS { 1 << free.trailing_zeros() } else { free };
+            for depth in each(movable & !carried.backwards) {
+                let inner = search.best(group, placed | 1 << depth)?;
+                let tree = inner.tree.in_loop(
+                    search.model.scop,
+                    search.loop_at(group, depth),
+                    LoopKind::Plain,
+                );
+                best.improve(search.plan(tree, placed, inner.hidden));
+            }
+            search.try_register_tiles(group, placed, &mut best);
+            if search.cuts && movable == free {
+                if let [stmt] = *group
+                    && let Some(kernel) = search.kernel(stmt, placed, false)
+                {
+                    best.improve(kernel);
+                }
+                search.try_bands(group, placed, &mut best)?;
+            }
+            Ok(best)
+        })
+    }
+
+    fn remembered(
+        &mut self,
+        group: &[StmtId],
+        placed: Depths,
+        may_split: bool,
+        find: impl FnOnce(&mut Self) -> Result<Plan>,
+    ) -> Result<Plan> {
+        let key = (group.to_vec(), placed, may_split);
+        if let Some(known) = self.known.get(&key) {
+            return Ok(known.clone());
+        }
+        let plan = if self.effort < MAX_EFFORT {
+            find(self)?
+        } else {
+            self.plan(self.as_written(group, placed), placed, 0.0)
+        };
+        self.known.insert(key, plan.clone());
+        Ok(plan)
+    }
+
+    /// Lanes along one parallel loop and rows along another, with the other loops inside as written.
+    fn try_register_tiles(&mut self, group: &[StmtId], placed: Depths, best: &mut Plan) {
+        let (model, scop) = (self.model, self.model.scop);
+        let (free, carried) = (self.free(group, placed), model.graph.carried(group, placed, false));
+        let parallel = free & !carried.any;
+        let nodes: usize = group.iter().map(|&stmt| model.facts[stmt].nodes.len() + 1).sum();
+        let mut consider = |search: &mut Self,
+                            rows: Option<(usize, LoopKind)>,
+                            lanes: Option<(usize, LoopKind)>| {
+            let levels: Vec<(usize, LoopKind)> = lanes.into_iter().chain(rows).collect();
+            let copies = |(_, kind): &(usize, LoopKind)| {
+                if let LoopKind::Lanes { vectors, .. } = kind {
+                    f64::from(*vectors)
+                } else {
+                    kind.width()
+                }
+            };
+            let copies: f64 = levels.iter().map(copies).product();
+            if copies == 1.0 || copies * nodes as f64 <= MAX_TILE_NODES {
+                let inner = search.as_written(
+                    group,
+                    levels.iter().fold(placed, |all, (depth, _)| all | 1 << depth),
+                );
+                let tree = levels.iter().fold(inner, |tree, &(depth, kind)| {
+                    tree.in_loop(scop, search.loop_at(group, depth), kind)
+                });
+                best.improve(search.plan(tree, placed, 0.0));
+            }
+        };
+        let is_straight = |more: Depths| {
+            group.iter().all(|&stmt| outer(scop.stmts[stmt].loops.len()) & !(placed | more) == 0)
+        };
+        for along in each(free) {
+            let lanes = model.lanes(group, along);
+            let in_lanes =
+                |vectors: u32| lanes.map(|lanes| (along, LoopKind::Lanes { lanes, vectors }));
+            // A parallel loop that is left over might as well go outside.
+            if parallel == 1 << along {
+                for vectors in [1, 2, 4].into_iter().filter(|_| lanes.is_some()) {
+                    consider(self, None, in_lanes(vectors));
+                }
+                for rows in [4, 8].into_iter().filter(|_| !is_straight(1 << along)) {
+                    consider(self, Some((along, LoopKind::Jam(rows))), None);
+                }
+            }
+            for across in each(free & !(1 << along)).filter(|_| lanes.is_some()) {
+                let both = 1 << along | 1 << across;
+                if is_straight(both) {
+                    let is_parallel_inside =
+                        model.graph.carried(group, placed | 1 << across, false).any >> along & 1
+                            == 0;
+                    for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1)]
+                        .into_iter()
+                        .filter(|_| is_parallel_inside && carried.backwards & both == 0)
+                    {
+                        consider(self, Some((across, LoopKind::Unroll(rows))), in_lanes(vectors));
+                    }
+                } else if parallel == both {
+                    for &(rows, vectors) in super::kernel::shapes(model.target) {
+                        consider(self, Some((across, LoopKind::Jam(rows))), in_lanes(vectors));
+                    }
+                }
+            }
+        }
+    }
+}

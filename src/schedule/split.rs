@@ -1,0 +1,149 @@
+//! Loop distribution: runs parts of a group one after another, each with loops of its own.
+
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
+
+use super::directions::{Depths, each};
+use super::search::{Plan, Search};
+use crate::isl::Result;
+use crate::scop::{StmtId, Tree};
+
+/// An expanded scalar may take this much memory at nominal sizes.
+const MAX_EXPANSION_BYTES: f64 = (64 << 20) as f64;
+
+impl Search<'_> {
+    pub(super) fn try_splits(
+        &mut self,
+        group: &[StmtId],
+        placed: Depths,
+        best: &mut Plan,
+    ) -> Result<()> {
+        let scop = self.model.scop;
+        if group.len() == 1 {
+            return Ok(());
+        }
+        if self.free(group, placed) == 0 {
+            let depth = scop.common_depth(group);
+            let inner_loop = |stmt: &StmtId| scop.stmts[*stmt].loops.get(depth);
+            let written: Vec<Vec<StmtId>> =
+                group.chunk_by(|a, b| inner_loop(a) == inner_loop(b)).map(<[_]>::to_vec).collect();
+            if written.len() > 1 {
+                best.improve(self.in_sequence(group, &written, placed, Search::best)?);
+            }
+            return Ok(());
+        }
+        let components = self.components(group, placed);
+        if components.len() == 1 {
+            return Ok(());
+        }
+        best.improve(self.in_sequence(group, &components, placed, Search::together)?);
+        // Neighbours go back together wherever that pays.
+        let mut parts: Vec<Vec<StmtId>> = Vec::new();
+        for next in components {
+            if let Some(last) = parts.last_mut() {
+                let joined: Vec<StmtId> = group
+                    .iter()
+                    .copied()
+                    .filter(|stmt| last.contains(stmt) || next.contains(stmt))
+                    .collect();
+                let pair = [last.clone(), next.clone()];
+                if joined.len() < group.len()
+                    && self.together(&joined, placed)?.cost
+                        < self.in_sequence(&joined, &pair, placed, Search::together)?.cost
+                {
+                    *last = joined;
+                    continue;
+                }
+            }
+            parts.push(next);
+        }
+        best.improve(self.in_sequence(group, &parts, placed, Search::together)?);
+        Ok(())
+    }
+
+    fn in_sequence(
+        &mut self,
+        group: &[StmtId],
+        parts: &[Vec<StmtId>],
+        placed: Depths,
+        plan: fn(&mut Self, &[StmtId], Depths) -> Result<Plan>,
+    ) -> Result<Plan> {
+        let plans =
+            parts.iter().map(|part| plan(self, part, placed)).collect::<Result<Vec<_>>>()?;
+        let hidden = plans.iter().map(|plan| plan.hidden).sum::<f64>()
+            + self.expansion(group, parts, placed);
+        Ok(self.plan(Tree::sequence(plans.into_iter().map(|plan| plan.tree)), placed, hidden))
+    }
+
+    /// The cost of keeping in memory the scalars that go from one part to another.
+    fn expansion(&self, group: &[StmtId], parts: &[Vec<StmtId>], placed: Depths) -> f64 {
+        let (model, target) = (self.model, self.model.target);
+        let mut cycles = 0.0;
+        for &stmt in group {
+            let Some(written) =
+                model.facts[stmt].references.last().filter(|written| written.in_register)
+            else {
+                continue;
+            };
+            let uses = |other: &StmtId| {
+                model.facts[*other]
+                    .references
+                    .iter()
+                    .any(|reference| reference.array == written.array)
+            };
+            if written.varies & !placed == 0
+                || parts.iter().filter(|part| part.iter().any(uses)).count() < 2
+            {
+                continue;
+            }
+            let elements = |loops: Depths| {
+                each(loops)
+                    .map(|depth| model.sizes.trips[model.scop.stmts[stmt].loops[depth]])
+                    .product::<f64>()
+            };
+            let bytes = elements(written.varies & !placed) * written.bytes;
+            if bytes > MAX_EXPANSION_BYTES || !target.hosted {
+                return f64::INFINITY;
+            }
+            let per_byte = if bytes <= target.l1_bytes as f64 / 2.0 { 0.05 } else { 0.2 };
+            // Fresh pages must be mapped and cleared, too.
+            cycles += elements(written.varies) * written.bytes * per_byte + bytes * 0.5 + 200.0;
+        }
+        cycles
+    }
+
+    /// The strongly connected components, in a legal order that is close to the textual one.
+    pub(super) fn components(&self, group: &[StmtId], placed: Depths) -> Vec<Vec<StmtId>> {
+        let mut graph = DiGraph::<(), ()>::new();
+        let nodes: Vec<_> = group.iter().map(|_| graph.add_node(())).collect();
+        let node = |stmt: StmtId| {
+            nodes[group
+                .iter()
+                .position(|&other| other == stmt)
+                .expect("the edge is inside the group")]
+        };
+        for edge in self.model.graph.open(group, placed) {
+            graph.update_edge(node(edge.dependence.source), node(edge.dependence.sink), ());
+        }
+        let mut waiting = tarjan_scc(&graph);
+        waiting.iter_mut().for_each(|component| component.sort());
+        waiting.sort();
+        let mut ordered = Vec::new();
+        while !waiting.is_empty() {
+            let is_ready = |position: &usize| {
+                let others = waiting
+                    .iter()
+                    .enumerate()
+                    .filter(|(other, _)| other != position)
+                    .flat_map(|(_, nodes)| nodes);
+                !others
+                    .flat_map(|&other| graph.neighbors(other))
+                    .any(|next| waiting[*position].contains(&next))
+            };
+            let next = (0..waiting.len()).find(is_ready).expect("components form no cycle");
+            ordered
+                .push(waiting.remove(next).into_iter().map(|node| group[node.index()]).collect());
+        }
+        ordered
+    }
+}
