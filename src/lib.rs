@@ -1,14 +1,25 @@
 //! A polyhedral loop optimizer that keeps every bit of the result.
 
+mod analysis;
+pub mod ast;
+pub mod codegen;
+pub mod dependence;
+pub mod expr;
 pub mod ir;
 pub mod isl;
 mod optimize;
 mod options;
+pub mod pass;
 mod report;
+pub mod schedule;
+pub mod scop;
 mod splice;
 mod target;
+pub mod transform;
 
-pub use optimize::{Optimized, Region, RegionCode, Replacement, optimize};
+pub use optimize::{
+    DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, pipeline,
+};
 pub use options::Options;
 pub use report::{Nest, Verdict};
 pub use target::Target;

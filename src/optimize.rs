@@ -1,7 +1,23 @@
 //! The whole path, from a function to new code for its loop nests.
 
-use crate::ir::{Block, Function, Module, Value};
-use crate::{Nest, Options, Target};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use crate::analysis::LoopId;
+use crate::ast::IslAst;
+use crate::ir::{self, Block, Function, Module, Value};
+use crate::isl::Ctx;
+use crate::pass::{PassContext, Pipeline, ScopPass, UnknownPass};
+use crate::scop::detect::{Candidate, Detector};
+use crate::scop::{Reason, Rejection, builder};
+use crate::transform::{DeLicm, ForwardOpTree, Privatize, Simplify};
+use crate::{Nest, Options, Target, Verdict, codegen, schedule};
+
+/// The passes that run unless [`Options::passes`] names others.
+pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,delicm,simplify,privatize,schedule";
+
+/// New code around loops that already have some must be expected to be this much faster still.
+const GAIN_OVER_INLINED: f64 = 1.5;
 
 /// A part of a function with one entry block and one exit block.
 #[derive(Clone, Debug)]
@@ -51,7 +67,185 @@ pub struct Optimized {
     pub nests: Vec<Nest>,
 }
 
+/// The pipeline that `options` ask for.
+pub fn pipeline(options: &Options) -> Result<Pipeline, UnknownPass> {
+    let known: [Rc<dyn ScopPass>; 5] = [
+        Rc::new(Simplify),
+        Rc::new(ForwardOpTree),
+        Rc::new(DeLicm),
+        Rc::new(Privatize),
+        Rc::new(schedule::Schedule),
+    ];
+    Pipeline::parse(options.passes.as_deref().unwrap_or(DEFAULT_PASSES), &known)
+}
+
 /// Optimizes the loop nests of `function`, which it does not change.
-pub fn optimize(_function: &Function, _target: &Target, _options: &Options) -> Optimized {
-    Optimized::default()
+///
+/// A nest that cannot be modelled, that runs out of budget or that meets an internal error stays as
+/// it was, and its verdict says why.
+pub fn optimize(function: &Function, target: &Target, options: &Options) -> Optimized {
+    let mut driver = Driver {
+        function,
+        target,
+        options,
+        detector: Detector::new(function),
+        replacements: Vec::new(),
+    };
+    let loops = &driver.detector.loops.all;
+    let outermost: Vec<LoopId> =
+        loops.keys().filter(|&id| loops[id].parent.is_none() && driver.is_new(id)).collect();
+    let nests = outermost.into_iter().map(|id| driver.nest(id)).collect();
+    Optimized { replacements: driver.replacements, nests }
+}
+
+struct Driver<'a> {
+    function: &'a Function,
+    target: &'a Target,
+    options: &'a Options,
+    detector: Detector<'a>,
+    replacements: Vec<Replacement>,
+}
+
+/// What became of a region that was modelled.
+enum Outcome {
+    Replaced {
+        replacement: Box<Replacement>,
+        transforms: Vec<String>,
+        checks: Vec<String>,
+    },
+    Unchanged(&'static str),
+    /// Its inner loops are better taken one by one.
+    TooCoarse(&'static str),
+}
+
+impl Driver<'_> {
+    /// The speeds of the loops in the nest that came in by inlining and have had their verdict.
+    fn inlined(&self, id: LoopId) -> impl Iterator<Item = Option<u32>> {
+        let loops = &self.detector.loops;
+        loops
+            .nest(id)
+            .into_iter()
+            .map(|inner| self.function.blocks[loops.all[inner].header].hints.visited)
+    }
+
+    fn is_new(&self, id: LoopId) -> bool {
+        self.inlined(id).any(|speed| speed.is_none())
+    }
+
+    /// Tries the whole of loop `id`, and if that fails, each loop inside it.
+    fn nest(&mut self, id: LoopId) -> Nest {
+        let the_loop = self.detector.loops.all[id].clone();
+        let insts = the_loop.blocks.iter().flat_map(|&block| &self.function.blocks[block].insts);
+        let first_loc = insts.filter_map(|&inst| self.function.insts[inst].loc.clone()).next();
+        let mut nest = Nest {
+            function: self.function.name.clone(),
+            header: the_loop.header,
+            loc: self.function.blocks[the_loop.header].hints.loc.clone().or(first_loc),
+            verdict: Verdict::Unchanged,
+            modelled: true,
+            reason: String::new(),
+            transforms: Vec::new(),
+            checks: Vec::new(),
+        };
+        let attempt = catch_unwind(AssertUnwindSafe(|| self.region(id))).unwrap_or_else(|panic| {
+            let message = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            Err(Reason::Internal(message.unwrap_or("a panic").into()).into())
+        });
+        match attempt {
+            Ok(Outcome::Replaced { replacement, transforms, checks }) => {
+                let reason = format!(
+                    "it is expected to run {:.1} times as fast",
+                    f64::from(replacement.speed) / 100.0
+                );
+                self.replacements.push(*replacement);
+                return Nest { verdict: Verdict::Optimized, reason, transforms, checks, ..nest };
+            }
+            Ok(Outcome::Unchanged(reason)) => {
+                return Nest {
+                    reason: reason.into(),
+                    modelled: !the_loop.children.is_empty() || self.options.force,
+                    ..nest
+                };
+            }
+            Ok(Outcome::TooCoarse(reason)) => nest.reason = reason.into(),
+            Err(rejection) => {
+                (nest.verdict, nest.modelled, nest.reason) =
+                    (Verdict::Rejected, false, rejection.to_string())
+            }
+        }
+        for inner in the_loop.children {
+            let Some(part) = self
+                .is_new(inner)
+                .then(|| self.nest(inner))
+                .filter(|part| part.verdict == Verdict::Optimized)
+            else {
+                continue;
+            };
+            if nest.verdict != Verdict::Optimized {
+                (nest.verdict, nest.reason) =
+                    (Verdict::Optimized, format!("only inner loops, as {}", nest.reason));
+            }
+            nest.transforms.extend(part.transforms);
+            nest.checks.extend(part.checks);
+        }
+        nest
+    }
+
+    fn region(&self, id: LoopId) -> Result<Outcome, Rejection> {
+        let (options, force) = (self.options, self.options.force);
+        let Candidate { region, function } = self.detector.candidate(id)?;
+        if self.detector.loops.all[id].children.is_empty() && !force && !options.threads {
+            return Ok(Outcome::Unchanged("a single loop has no other order"));
+        }
+        let ctx = Ctx::new();
+        ctx.set_budget(options.budget);
+        let mut scop = builder::build(&ctx, &function)?;
+        if scop.loops.values().any(|inner| inner.conditional) && !force {
+            return Ok(Outcome::TooCoarse(
+                "data decide whether an inner loop runs, and skipping it may be what makes the nest fast",
+            ));
+        }
+        let mut context = PassContext::new(self.target, options);
+        pipeline(options)
+            .map_err(|error| Reason::Internal(error.to_string()))?
+            .run(&mut scop, &mut context)?;
+        if options.dump {
+            eprintln!(
+                "// {}: expected speed {:.2}, {} isl operations\n{scop}",
+                self.function.name,
+                context.speed,
+                ctx.operations()
+            );
+        }
+        let inlined = f64::from(self.inlined(id).flatten().max().unwrap_or(100)) / 100.0;
+        if !force && context.speed <= 1.0 {
+            return Ok(Outcome::Unchanged("no other order is expected to be faster"));
+        }
+        if !force && inlined > 1.0 && context.speed < inlined * GAIN_OVER_INLINED {
+            return Ok(Outcome::Unchanged("the loops inlined into it are optimized already"));
+        }
+        let ast = IslAst::new(&scop)?;
+        if options.dump {
+            eprintln!("// {} isl operations\n{ast}", ctx.operations());
+        }
+        if ast.worthwhile.is_false() && !force {
+            return Ok(Outcome::Unchanged("it is too small to gain"));
+        }
+        let name = format!("{}.region{}", self.function.name, self.replacements.len());
+        let code = codegen::generate(&ast, self.target, &name, force)
+            .map_err(|error| Reason::Unsupported(error.to_string()))?;
+        ir::verify_module(&code.module).map_err(|error| Reason::Internal(error.to_string()))?;
+        let mut checks: Vec<String> = Vec::new();
+        for assumption in scop.assumptions {
+            if !checks.contains(&assumption.description) {
+                checks.push(assumption.description);
+            }
+        }
+        let replacement =
+            Box::new(Replacement { region, code, speed: (context.speed * 100.0) as u32 });
+        Ok(Outcome::Replaced { replacement, transforms: context.transforms, checks })
+    }
 }

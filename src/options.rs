@@ -11,10 +11,12 @@ pub struct Options {
     pub passes: Option<String>,
     /// How many isl operations one region may use before it is left as it was.
     pub budget: u64,
+    /// Print each Scop and its new loops to standard error.
+    pub dump: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { threads: false, force: false, passes: None, budget: 10_000_000 }
+        Options { threads: false, force: false, passes: None, budget: 10_000_000, dump: false }
     }
 }

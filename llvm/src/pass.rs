@@ -91,7 +91,7 @@ pub fn define(module: Module, host: Host) -> bool {
 impl Session {
     fn optimize(&mut self, function: Function, loops: &[Loop], host: Host) -> bool {
         let mut import = import(function, loops, host, &|callee| self.pending.is_run(callee));
-        let target = target::describe(function, host);
+        let target = SETTINGS.adjust(target::describe(function, host));
         dump(|| format!("// {target:?}\n{}", import.function));
         if let Err(error) = ir::verify(&import.function) {
             panic!("the import is malformed: {error}");

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use polyloom::Options;
+use polyloom::{Options, Target};
 use serde::{Deserialize, Serialize};
 
 // A field `name` here is `--name` for `opt` and `-fpolyloom-name` for `cc`, and reaches the plugin.
@@ -21,8 +21,25 @@ pub struct Settings {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// Run these Scop passes, separated by commas, instead of the default ones
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", value_parser = pass_list)]
     pub passes: Option<String>,
+    /// Tile for caches of these sizes, in KiB, instead of the target's
+    #[arg(long, value_name = "L1,L2,L3", value_parser = cache_sizes)]
+    pub caches: Option<[u64; 3]>,
+    /// Print each Scop and its new loops to standard error
+    #[arg(long)]
+    pub dump: bool,
+}
+
+fn pass_list(text: &str) -> Result<String, polyloom::pass::UnknownPass> {
+    polyloom::pipeline(&Options { passes: Some(text.into()), ..Options::default() })?;
+    Ok(text.into())
+}
+
+fn cache_sizes(text: &str) -> Result<[u64; 3], &'static str> {
+    let size = |part: &str| part.trim().parse().ok().filter(|size| (1..=1 << 20).contains(size));
+    let sizes: Option<Vec<u64>> = text.split(',').map(size).collect();
+    sizes.and_then(|sizes| sizes.try_into().ok()).ok_or("expected three sizes from 1 to 1048576")
 }
 
 impl Settings {
@@ -36,8 +53,18 @@ impl Settings {
             threads: self.threads,
             force: self.force,
             passes: self.passes.clone(),
+            dump: self.dump,
             ..Options::default()
         }
+    }
+
+    /// `target`, with what the user has overridden.
+    pub fn adjust(&self, target: Target) -> Target {
+        let Some([l1_bytes, l2_bytes, l3_bytes]) = self.caches.map(|all| all.map(|kib| kib << 10))
+        else {
+            return target;
+        };
+        Target { l1_bytes, l2_bytes, l3_bytes, ..target }
     }
 
     /// The value for [`Settings::VARIABLE`]. Fails on a path that is not UTF-8.

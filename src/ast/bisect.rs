@@ -1,0 +1,69 @@
+//! The conditions by which a bisection decides, at run time, what to do with a box.
+
+use super::lower::{Lowering, Scope};
+use super::{Ast, Bisection};
+use crate::dependence::Dependences;
+use crate::expr::{Cond, Expr};
+use crate::isl::{Dim, Result, Set};
+use crate::scop::{Member, Tree};
+
+impl Lowering {
+    pub(super) fn bisect(
+        &mut self,
+        members: &[Member],
+        grain: i64,
+        [bulk, base]: [&Tree; 2],
+        scope: &Scope,
+    ) -> Result<Ast> {
+        let (mut inner, mut ranges, mut valid) = (scope.clone(), Vec::new(), Vec::new());
+        for member in members {
+            // Sides are halved independently, so the bounds of one must not depend on another.
+            let Some(bounds) = scope.bounds(member)? else { return Ok(Ast::EMPTY) };
+            ranges.push(self.cut_within(member, &bounds, &mut inner)?);
+            valid.push(bounds.occupied);
+        }
+        let nothing = Set::empty(&inner.context.space()?)?;
+        let mut occupied = nothing.clone();
+        for part in inner.parts.values() {
+            occupied = occupied.union(&shadow(&part.domain)?)?;
+        }
+        let (mut tangled, mut helps) = (nothing.clone(), vec![nothing; members.len()]);
+        let mut within = self.scop.clone();
+        within.schedule = self.scop.schedule.retain(&|stmt| inner.parts.contains_key(&stmt));
+        for dependence in
+            Dependences::new(&within)?.by_statement()?.into_iter().filter(|d| !d.accumulates)
+        {
+            let (source, sink) = (dependence.source, dependence.sink);
+            let pairs = dependence
+                .relation
+                .intersect_domain(&inner.parts[&source].domain)?
+                .intersect_range(&inner.parts[&sink].domain)?;
+            tangled = tangled.union(&shadow(&pairs.wrap()?)?)?;
+            for (member, helps) in members.iter().zip(&mut helps) {
+                let distance: Expr =
+                    self.scop.after(source, &member.exprs[&sink]) - &member.exprs[&source];
+                let crossing =
+                    pairs.intersect(&self.scop.pairs(source, sink, &Cond::lt(0, distance))?)?;
+                *helps = helps.union(&shadow(&crossing.wrap()?)?)?;
+            }
+        }
+        let cond = |set: &Set| {
+            Cond::from_set(&set.intersect(&inner.context)?.coalesce()?.gist(&inner.context)?)
+        };
+        let bisection = Bisection {
+            ranges,
+            grain,
+            occupied: cond(&occupied)?,
+            tangled: cond(&tangled)?,
+            helps: helps.iter().map(cond).collect::<Result<_>>()?,
+            bulk: self.node(bulk, &inner)?,
+            base: self.node(base, &inner)?,
+        };
+        Ok(Ast::Bisect(Box::new(bisection)).only_if(Cond::all(valid)))
+    }
+}
+
+/// At least those parameters for which `set` is not empty.
+fn shadow(set: &Set) -> Result<Set> {
+    set.flatten()?.remove_divs()?.remove_dims(Dim::Set, 0, set.dim(Dim::Set)?)?.params()
+}

@@ -1,0 +1,288 @@
+//! Lowers the nodes of a schedule tree that isl does not generate.
+
+use std::collections::BTreeMap;
+
+use super::{Ast, IslAst, Layout, Loop, Range, range, worth};
+use crate::expr::{Bounds, Cond, Expr, Var, map_of, set_space};
+use crate::isl::{Result, Set};
+use crate::scop::{ArrayId, Assignment, LoopId, LoopKind, Member, Scop, StmtId, TileSize, Tree};
+
+/// What is left of a statement at some node.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub domain: Set,
+    pub assignment: Option<Assignment>,
+    /// The statement whose members give its place in the loops above: itself, unless it was added.
+    pub model: StmtId,
+}
+
+/// The current piece of a tiled loop.
+#[derive(Clone)]
+pub(super) struct TileVars {
+    pub first: Var,
+    pub last: Var,
+    /// A bound on its length, in terms of the setup.
+    pub size: Expr,
+}
+
+/// All that the nodes above have settled.
+#[derive(Clone)]
+pub(super) struct Scope {
+    pub parts: BTreeMap<StmtId, Part>,
+    /// What is known about parameters and local variables.
+    pub context: Set,
+    pub tiles: BTreeMap<LoopId, TileVars>,
+    /// The source loops whose counters have one value here; `None` below a loop of another kind.
+    pub fixed: Option<Vec<LoopId>>,
+    pub rows: Option<(LoopId, u32)>,
+    pub in_lanes: bool,
+    pub in_threads: bool,
+}
+
+pub(super) struct Lowering {
+    pub scop: Scop,
+    pub setup: Vec<(Var, Expr)>,
+    pub layouts: BTreeMap<ArrayId, Layout>,
+    pub locals: u32,
+}
+
+pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
+    let mut lowering =
+        Lowering { scop: scop.clone(), setup: Vec::new(), layouts: BTreeMap::new(), locals: 0 };
+    lowering.lay_out_arrays()?;
+    let part = |stmt: StmtId| {
+        let data = &scop.stmts[stmt];
+        (
+            stmt,
+            Part {
+                domain: data.domain.clone(),
+                assignment: data.assignment().cloned(),
+                model: stmt,
+            },
+        )
+    };
+    let scope = Scope {
+        parts: scop.schedule.stmts().into_iter().map(part).collect(),
+        context: scop.context.clone(),
+        tiles: BTreeMap::new(),
+        fixed: Some(Vec::new()),
+        rows: None,
+        in_lanes: false,
+        in_threads: false,
+    };
+    let root = lowering.node(&scop.schedule, &scope)?;
+    let worthwhile = worth::of_region(scop, &scope)?;
+    let Lowering { scop, setup, layouts, locals } = lowering;
+    let ast = IslAst { scop, setup, layouts, root, worthwhile, locals };
+    range::check(&ast)?;
+    Ok(ast)
+}
+
+impl Scope {
+    /// Only the statements of `tree`.
+    pub fn of(&self, tree: &Tree) -> Scope {
+        let parts =
+            tree.stmts().into_iter().map(|stmt| (stmt, self.parts[&stmt].clone())).collect();
+        Scope {
+            parts,
+            tiles: self.tiles.clone(),
+            context: self.context.clone(),
+            fixed: self.fixed.clone(),
+            ..*self
+        }
+    }
+
+    /// Inside a loop over `member`.
+    pub fn fix(mut self, member: &Member) -> Scope {
+        self.fixed = self.fixed.zip(member.source).map(|(fixed, id)| [fixed, vec![id]].concat());
+        self
+    }
+
+    /// Only the instances for which `cond`, given their value of `member`, holds.
+    pub fn restrict(&mut self, member: &Member, cond: impl Fn(&Expr) -> Cond) -> Result<()> {
+        for part in self.parts.values_mut() {
+            part.domain = cond(&member.exprs[&part.model]).restrict(&part.domain)?;
+        }
+        Ok(())
+    }
+
+    /// Bounds on the values of `member`.
+    pub fn bounds(&self, member: &Member) -> Result<Option<Bounds>> {
+        let mut values = Set::empty(&set_space(self.context.ctx(), 1)?)?;
+        for part in self.parts.values() {
+            let function =
+                map_of(std::slice::from_ref(&member.exprs[&part.model]), &part.domain.space()?)?;
+            values = values.union(&part.domain.apply(&function)?)?;
+        }
+        Bounds::of_hull(&values, &self.context)
+    }
+
+    /// Learns that each of `vars` lies within `bounds`.
+    fn learn(&mut self, bounds: &Bounds, vars: &[Var]) -> Result<()> {
+        let within = vars
+            .iter()
+            .map(|&var| bounds.within.substitute(&|v| v.is_counter().then(|| var.into())));
+        // Only what is convex is worth knowing.
+        let occupied = (!bounds.within.is_true()).then(|| bounds.occupied.clone());
+        let ordered = vars.windows(2).map(|pair| Cond::le(pair[0], pair[1]));
+        self.context = Cond::all(within.chain(occupied).chain(ordered))
+            .restrict(&self.context.from_params()?)?
+            .params()?;
+        Ok(())
+    }
+}
+
+impl Lowering {
+    pub fn local(&mut self) -> Var {
+        self.locals += 1;
+        Var::Local(self.locals - 1)
+    }
+
+    /// `expr`, which is in terms of parameters, computed once and checked for overflow.
+    pub fn precompute(&mut self, expr: Expr) -> Expr {
+        if let Some((known, _)) = self.setup.iter().find(|(_, value)| *value == expr) {
+            return Expr::from(*known);
+        }
+        if expr.as_const().is_some() {
+            return expr;
+        }
+        let var = self.local();
+        self.setup.push((var, expr));
+        var.into()
+    }
+
+    pub fn node(&mut self, tree: &Tree, scope: &Scope) -> Result<Ast> {
+        match tree {
+            Tree::Sequence(parts)
+                if !self.is_promotable(tree, scope)
+                    && parts.iter().any(|part| !matches!(part, Tree::Stmt(_))) =>
+            {
+                Ok(Ast::Block(
+                    parts
+                        .iter()
+                        .map(|part| self.node(part, &scope.of(part)))
+                        .collect::<Result<_>>()?,
+                ))
+            }
+            Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _) => {
+                self.generate(tree, scope)
+            }
+            Tree::Loop(member, kind, body) => self.shared_loop(member, *kind, body, scope),
+            Tree::Tile(member, size, body) => self.tile(member, size, body, scope),
+            Tree::Threads(member, multiple, body) => {
+                let mut inner = Scope { in_threads: true, ..scope.clone() };
+                let Some((range, occupied)) = self.cut(member, &mut inner)? else {
+                    return Ok(Ast::EMPTY);
+                };
+                let (even, worthwhile) =
+                    (worth::is_even(&self.scop, member)?, worth::of_threads(&self.scop, scope)?);
+                let body = Box::new(self.node(body, &inner)?);
+                Ok(Ast::Threads { range, multiple: *multiple, even, worthwhile, body }
+                    .only_if(occupied))
+            }
+            Tree::Pack(pack, body) => {
+                let (fill, inner) = self.pack(pack, body, scope)?;
+                Ok(Ast::Block(vec![
+                    self.node(&fill, &inner.of(&fill))?,
+                    self.node(body, &inner.of(body))?,
+                ]))
+            }
+            Tree::Bisect { members, grain, bulk, base } => {
+                self.bisect(members, *grain, [bulk, base], scope)
+            }
+        }
+    }
+
+    /// Narrows `scope` to one piece of the range of `member`. Returns the range, and the condition
+    /// under which it is valid; nothing if it is empty.
+    pub fn cut(&mut self, member: &Member, scope: &mut Scope) -> Result<Option<(Range, Cond)>> {
+        let Some(bounds) = scope.bounds(member)? else { return Ok(None) };
+        Ok(Some((self.cut_within(member, &bounds, scope)?, bounds.occupied)))
+    }
+
+    pub fn cut_within(
+        &mut self,
+        member: &Member,
+        bounds: &Bounds,
+        scope: &mut Scope,
+    ) -> Result<Range> {
+        let (first, last) = (self.local(), self.local());
+        scope
+            .restrict(member, |value| Cond::all([Cond::le(first, value), Cond::le(value, last)]))?;
+        scope.learn(bounds, &[first, last])?;
+        Ok(Range { low: bounds.low.clone(), high: bounds.high.clone(), first, last })
+    }
+
+    fn tile(
+        &mut self,
+        member: &Member,
+        size: &TileSize,
+        body: &Tree,
+        scope: &Scope,
+    ) -> Result<Ast> {
+        let mut inner = scope.clone();
+        let Some((range, occupied)) = self.cut(member, &mut inner)? else { return Ok(Ast::EMPTY) };
+        let multiple = size.multiple;
+        let mut limits = Vec::new();
+        if let Some(budget) = size.budget {
+            let shared: Expr =
+                size.shared_with.iter().map(|id| scope.tiles[id].size.clone()).product();
+            limits.push(Expr::max_of([Expr::from(budget / multiple).div_by(&shared), 1.into()]));
+        }
+        // Only a buffer's size, or another tile's, gains from knowing that the range is short.
+        if size.budget.is_none() || body.any(&|node| matches!(node, Tree::Pack(..))) {
+            limits.push(self.whole_extent(member)?.ceil_div(multiple));
+        }
+        let size = self.precompute(Expr::min_of(limits) * multiple);
+        if let Some(id) = member.source {
+            inner
+                .tiles
+                .insert(id, TileVars { first: range.first, last: range.last, size: size.clone() });
+        }
+        let body = Box::new(self.node(body, &inner)?);
+        Ok(Ast::Tiles { range, size, multiple, body }.only_if(occupied))
+    }
+
+    /// A positive bound, in terms of parameters, on the number of values of `member`.
+    fn whole_extent(&self, member: &Member) -> Result<Expr> {
+        let values = member.exprs.iter().map(|(stmt, expr)| (&self.scop.stmts[*stmt].domain, expr));
+        Ok(worth::span(values, &self.scop.context)?.1)
+    }
+
+    fn shared_loop(
+        &mut self,
+        member: &Member,
+        kind: LoopKind,
+        body: &Tree,
+        scope: &Scope,
+    ) -> Result<Ast> {
+        let Some(bounds) = scope.bounds(member)? else { return Ok(Ast::EMPTY) };
+        let (counter, mut inner) = (self.local(), scope.clone().fix(member));
+        inner.restrict(member, |value| Cond::equal(value, counter))?;
+        inner.learn(&bounds, &[counter])?;
+        match kind {
+            LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
+                inner.rows = member.source.map(|id| (id, rows))
+            }
+            _ => inner.in_lanes = true,
+        }
+        let each = Loop {
+            counter,
+            low: bounds.low,
+            high: bounds.high,
+            body: Box::new(self.node(body, &inner)?),
+        };
+        let ast = match kind {
+            LoopKind::Lanes { lanes, vectors } => {
+                let tile = member.source.and_then(|id| scope.tiles.get(&id));
+                let origin =
+                    tile.filter(|_| self.touches_pack(&inner)).map(|tile| tile.first.into());
+                Ast::Lanes { each, lanes, vectors, origin }
+            }
+            LoopKind::Jam(rows) => Ast::Rows { each, rows, independent: true },
+            LoopKind::Unroll(rows) => Ast::Rows { each, rows, independent: false },
+            LoopKind::Plain => Ast::For(each, 1),
+        };
+        Ok(ast.only_if(bounds.occupied))
+    }
+}

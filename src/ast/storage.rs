@@ -1,0 +1,134 @@
+//! Finds a home for each temporary.
+//!
+//! A subscript that the loops around all its accesses fix needs no storage, since the values of one
+//! iteration are dead in the next. A temporary with no subscript left lives in a register.
+
+use std::collections::BTreeSet;
+
+use super::lower::Lowering;
+use super::{Base, Layout, worth};
+use crate::expr::{Expr, Var};
+use crate::isl::Result;
+use crate::scop::{ArrayId, LoopKind, Member, Place, StmtId, Storage, Tree};
+
+/// What the nodes around all accesses to a temporary do with its dimensions.
+#[derive(Default)]
+struct Surroundings {
+    /// Those that a plain loop fixes.
+    fixed: BTreeSet<usize>,
+    rows: Option<usize>,
+    lanes: Option<usize>,
+    in_threads: bool,
+}
+
+impl Lowering {
+    pub(super) fn lay_out_arrays(&mut self) -> Result<()> {
+        for array in self.scop.arrays.keys() {
+            let layout = match self.scop.arrays[array].storage.clone() {
+                Storage::Memory { base, offset, strides } => {
+                    Layout::Memory { base: Base::Param(base), offset, strides }
+                }
+                Storage::Temporary(_) => self.lay_out_temporary(array)?,
+            };
+            self.layouts.insert(array, layout);
+        }
+        Ok(())
+    }
+
+    fn lay_out_temporary(&mut self, array: ArrayId) -> Result<Layout> {
+        let scop = &self.scop;
+        let of_array = |stmt: StmtId| {
+            scop.places(stmt).into_iter().filter(move |(place, _)| place.array == array)
+        };
+        let users = scop.users(array);
+        let accesses: Vec<(StmtId, Place)> = users
+            .iter()
+            .flat_map(|&stmt| of_array(stmt).map(move |(place, _)| (stmt, place)))
+            .collect();
+        let Some((_, sample)) = accesses.first().filter(|_| scop.errno != Some(array)) else {
+            return Ok(Layout::Register { per_row: false, per_lane: false });
+        };
+        let (around, inside) = surroundings(&scop.schedule, &accesses);
+        let writes = |stmt: &StmtId| of_array(*stmt).any(|(_, kind)| kind.writes());
+        let escapes = inside.any(&|node| match node {
+            Tree::Threads(..) | Tree::Bisect { .. } => users.iter().any(|&stmt| node.holds(stmt)),
+            Tree::Loop(_, kind, _) if *kind != LoopKind::Plain => {
+                users.iter().filter(|stmt| writes(stmt)).any(|&stmt| node.holds(stmt))
+            }
+            _ => false,
+        });
+        let mut kept: Vec<usize> =
+            (0..sample.subscripts.len()).filter(|dim| !around.fixed.contains(dim)).collect();
+        if !escapes && kept.iter().all(|&dim| [around.rows, around.lanes].contains(&Some(dim))) {
+            return Ok(Layout::Register {
+                per_row: around.rows.is_some(),
+                per_lane: around.lanes.is_some(),
+            });
+        }
+        // Lanes should lie side by side.
+        let is_along_lanes = |dim: &usize| {
+            scop.schedule.any(&|node| matches!(node, Tree::Loop(member, LoopKind::Lanes { .. }, _)
+                if accesses.iter().any(|(stmt, place)| member.exprs.get(stmt) == Some(&place.subscripts[*dim]))))
+        };
+        kept.sort_by_key(is_along_lanes);
+        let mut spans = Vec::new();
+        for &dim in kept.iter().rev() {
+            let values = accesses
+                .iter()
+                .map(|(stmt, place)| (&scop.stmts[*stmt].domain, &place.subscripts[dim]));
+            spans.push((dim, worth::span(values, &scop.context)?));
+        }
+        let mut strides = vec![Expr::from(0); sample.subscripts.len()];
+        let (mut bytes, mut offset) =
+            (Expr::from(i64::from(sample.ty.lane_bytes())), Expr::from(0));
+        for (dim, (low, extent)) in spans {
+            offset = offset - self.precompute(low) * &bytes;
+            strides[dim] = bytes.clone();
+            bytes = self.precompute(bytes * extent);
+        }
+        Ok(Layout::Memory {
+            base: Base::Scratch { bytes, per_thread: around.in_threads, padded: false },
+            offset,
+            strides,
+        })
+    }
+}
+
+/// Goes down while the nodes keep all accesses to each element together. Also returns where it stopped.
+fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surroundings, &'a Tree) {
+    let dimension = |member: &Member| {
+        let is_member = |dim: usize| {
+            let subscript = &accesses[0].1.subscripts[dim];
+            subscript.involves(Var::is_counter)
+                && accesses.iter().all(|(stmt, place)| member.exprs[stmt] == place.subscripts[dim])
+        };
+        (0..accesses[0].1.subscripts.len()).find(|&dim| is_member(dim))
+    };
+    let mut around = Surroundings::default();
+    loop {
+        node = match node {
+            Tree::Sequence(parts) => {
+                match parts.iter().find(|part| accesses.iter().all(|(stmt, _)| part.holds(*stmt))) {
+                    Some(part) => part,
+                    None => break,
+                }
+            }
+            Tree::Loop(member, kind, body) => {
+                let Some(dim) = dimension(member) else { break };
+                match kind {
+                    LoopKind::Plain => _ = around.fixed.insert(dim),
+                    LoopKind::Jam(_) | LoopKind::Unroll(_) => around.rows = Some(dim),
+                    LoopKind::Lanes { .. } => around.lanes = Some(dim),
+                }
+                body
+            }
+            Tree::Threads(member, _, body) if dimension(member).is_some() => {
+                around.in_threads = true;
+                body
+            }
+            Tree::Tile(member, _, body) if dimension(member).is_some() => body,
+            _ => break,
+        };
+    }
+    (around, node)
+}

@@ -1,0 +1,113 @@
+//! Run-time estimates of how much work there is.
+
+use super::lower::Scope;
+use crate::expr::{Bounds, Cond, Expr, Var, map_of, set_space};
+use crate::isl::{Dim, Result, Set};
+use crate::scop::{Member, Scop, StmtId, Tree};
+
+/// Instances that make up for the checks and the call.
+const PLAIN_WORK: i64 = 2_000;
+/// Instances that make up for allocating and packing too.
+const PACKED_WORK: i64 = 8_000;
+/// How often a packed operand must be used.
+const PACKED_REUSE: i64 = 4;
+/// Instances that make up for waking the threads and waiting for them.
+const THREADED_WORK: i64 = 150_000;
+
+/// The least value of some expressions on their domains, and a positive bound on how many lie
+/// between that and the greatest.
+pub(super) fn span<'a>(
+    values: impl Iterator<Item = (&'a Set, &'a Expr)>,
+    context: &Set,
+) -> Result<(Expr, Expr)> {
+    let mut all = Set::empty(&set_space(context.ctx(), 1)?)?;
+    for (domain, expr) in values {
+        all = all.union(&domain.apply(&map_of(std::slice::from_ref(expr), &domain.space()?)?)?)?;
+    }
+    let bounds = Bounds::of_hull(&all, context)?;
+    Ok(bounds.map_or((0.into(), 1.into()), |bounds| {
+        (bounds.low.clone(), Expr::max_of([bounds.extent(), 1.into()]))
+    }))
+}
+
+/// The sides of a box around the instances of `stmt`.
+fn extents(stmt: StmtId, scope: &Scope) -> Result<Vec<Expr>> {
+    let domain = &scope.parts[&stmt].domain;
+    let dims = domain.dim(Dim::Set)?;
+    let extent = |depth: usize| {
+        let values = domain
+            .remove_divs()?
+            .remove_dims(Dim::Set, depth + 1, dims - depth - 1)?
+            .remove_dims(Dim::Set, 0, depth)?;
+        Ok(Bounds::of_hull(&values, &scope.context)?.map_or(0.into(), |bounds| bounds.extent()))
+    };
+    (0..dims).map(extent).collect()
+}
+
+/// The deepest statements, one for each innermost loop, with their boxes.
+fn heaviest(scop: &Scop, scope: &Scope) -> Result<Vec<(StmtId, Vec<Expr>)>> {
+    let loops = |stmt: &StmtId| &scop.stmts[*stmt].loops;
+    let depth = scope.parts.keys().map(|stmt| loops(stmt).len()).max();
+    let mut deepest: Vec<StmtId> =
+        scope.parts.keys().copied().filter(|stmt| Some(loops(stmt).len()) == depth).collect();
+    deepest.sort_by_key(|stmt| loops(stmt));
+    deepest.dedup_by_key(|stmt| loops(stmt));
+    deepest.into_iter().map(|stmt| Ok((stmt, extents(stmt, scope)?))).collect()
+}
+
+/// A product that is not multiplied out, since its factors may be sums.
+fn volume<'a>(extents: impl IntoIterator<Item = &'a Expr>) -> Expr {
+    extents.into_iter().map(Expr::grouped).product()
+}
+
+pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
+    let mut enough = Vec::new();
+    for (stmt, extents) in heaviest(scop, scope)? {
+        let Some(pack) = first_pack(&scop.schedule, stmt) else {
+            enough.push(Cond::le(PLAIN_WORK, volume(&extents)));
+            continue;
+        };
+        let varying = scop.nodes.counters(pack.operand);
+        let reuse = volume(
+            extents
+                .iter()
+                .enumerate()
+                .filter(|(depth, _)| !varying.contains(depth))
+                .map(|(_, extent)| extent),
+        );
+        enough.push(Cond::all([
+            Cond::le(PACKED_WORK, volume(&extents)),
+            Cond::le(PACKED_REUSE, reuse),
+        ]));
+    }
+    Ok(Cond::any(enough))
+}
+
+pub(super) fn of_threads(scop: &Scop, scope: &Scope) -> Result<Cond> {
+    Ok(Cond::le(
+        THREADED_WORK,
+        heaviest(scop, scope)?.iter().map(|(_, extents)| volume(extents)).sum::<Expr>(),
+    ))
+}
+
+fn first_pack(tree: &Tree, stmt: StmtId) -> Option<&crate::scop::Pack> {
+    match tree {
+        Tree::Pack(pack, _) if pack.stmt == stmt => Some(pack),
+        other => other.children().into_iter().find_map(|child| first_pack(child, stmt)),
+    }
+}
+
+/// Whether no bound ties `member` to another counter, so that all its values have equal work.
+pub(super) fn is_even(scop: &Scop, member: &Member) -> Result<bool> {
+    for (stmt, expr) in &member.exprs {
+        let own = expr.vars();
+        let ties = |bound: &&Expr| {
+            bound.involves(|var| own.contains(&var))
+                && bound.involves(|var: Var| var.is_counter() && !own.contains(&var))
+        };
+        if Cond::from_set(&scop.stmts[*stmt].domain)?.exprs().iter().any(ties) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,340 @@
+//! The state of code generation within one function, and structured control flow.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::Target;
+use crate::ast::IslAst;
+use crate::expr::{Cond, Expr, ParamId, Var};
+use crate::ir::{
+    BinaryOp, Builder, Effects, Flags, Function, IntCmp, Mem, Op, Type, Value, Variable,
+};
+use crate::scop::ArrayId;
+
+/// What all functions of one region share.
+pub(super) struct Unit<'a> {
+    pub ast: &'a IslAst,
+    pub target: &'a Target,
+    pub name: &'a str,
+    pub helpers: Vec<Function>,
+    /// How many helpers have been begun.
+    pub started: usize,
+    pub locals: u32,
+}
+
+/// A condition that limits the lanes or rows for which code runs.
+#[derive(Clone, PartialEq)]
+pub(super) struct Guard {
+    pub cond: Cond,
+    /// It only cuts off the end of a strip, some lane of which is on in every row.
+    pub is_tail: bool,
+}
+
+/// One row and vector of a register tile.
+#[derive(Clone, Default)]
+pub(super) struct Copy {
+    pub row: u32,
+    pub vector: u32,
+    /// The variables that have no one value, in terms of those that do and of the lane.
+    pub bound: BTreeMap<Var, Expr>,
+    /// All copies have equally many.
+    pub guards: Vec<Guard>,
+}
+
+/// The shape of the register tile being emitted.
+#[derive(Clone)]
+pub(super) struct Tile {
+    pub copies: Vec<Copy>,
+    pub lanes: u16,
+    /// The rows must run one after another within each strip of lanes.
+    pub ordered: bool,
+    /// How many guards there were on entering the strip; `None` outside one.
+    pub strip_guards: Option<usize>,
+}
+
+/// Values that are available until control leaves a structured construct.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub vars: Vec<(Var, Value)>,
+    pub exprs: HashMap<Expr, Value>,
+    ops: HashMap<(Op, Flags, Vec<Value>, Type), Value>,
+}
+
+/// A value that memory is known to hold.
+pub(super) struct Loaded {
+    pub array: ArrayId,
+    pub offset: Expr,
+    pub mask: Option<Value>,
+    pub value: Value,
+}
+
+pub(super) struct Emitter<'a, 'u> {
+    pub unit: &'u mut Unit<'a>,
+    pub b: Builder,
+    pub frames: Vec<Frame>,
+    pub params: BTreeMap<ParamId, Value>,
+    pub scratch: BTreeMap<ArrayId, Value>,
+    /// By array, row, vector and lanes.
+    pub registers: HashMap<(ArrayId, u32, u32, u16), Variable>,
+    /// Forgotten at every branch.
+    pub loaded: Vec<Loaded>,
+    pub tile: Tile,
+    /// While arithmetic is checked, whether any has overflowed.
+    pub overflowed: Option<Value>,
+    /// The most threads that may run, and the distance between their scratch areas.
+    pub threads: Option<(Var, Var)>,
+    pub dummy: Option<Value>,
+}
+
+impl Copy {
+    pub fn resolve(&self, expr: &Expr) -> Expr {
+        expr.substitute(&|var| {
+            if var == Var::Row {
+                Some(i64::from(self.row).into())
+            } else {
+                self.bound.get(&var).cloned()
+            }
+        })
+    }
+
+    pub fn resolve_cond(&self, cond: &Cond) -> Cond {
+        cond.map(&mut |expr| self.resolve(expr))
+    }
+}
+
+impl<'a, 'u> Emitter<'a, 'u> {
+    pub fn new(
+        unit: &'u mut Unit<'a>,
+        name: String,
+        params: &[Type],
+        results: &[Type],
+    ) -> Emitter<'a, 'u> {
+        Emitter {
+            unit,
+            b: Builder::new(name, params, results),
+            frames: vec![Frame::default()],
+            params: BTreeMap::new(),
+            scratch: BTreeMap::new(),
+            registers: HashMap::new(),
+            loaded: Vec::new(),
+            tile: Tile {
+                copies: vec![Copy::default()],
+                lanes: 1,
+                ordered: false,
+                strip_guards: None,
+            },
+            overflowed: None,
+            threads: None,
+            dummy: None,
+        }
+    }
+
+    pub fn frame(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("there is always a frame")
+    }
+
+    pub fn bind(&mut self, var: Var, value: Value) {
+        self.frame().vars.push((var, value));
+    }
+
+    /// A new variable that holds `value`.
+    pub fn name(&mut self, value: Value) -> Var {
+        self.unit.locals += 1;
+        let var = Var::Local(self.unit.locals - 1);
+        self.bind(var, value);
+        var
+    }
+
+    pub fn int(&mut self, value: i64) -> Value {
+        self.b.int(Type::I64, value)
+    }
+
+    /// A pure operation, unless the same one is already available.
+    pub fn pure(&mut self, op: Op, flags: Flags, args: &[Value], ty: Type) -> Value {
+        let key = (op, flags, args.to_vec(), ty);
+        if let Some(&known) = self.frames.iter().rev().find_map(|frame| frame.ops.get(&key)) {
+            return known;
+        }
+        let value = self.b.emit(key.0.clone(), flags, args, ty);
+        self.frame().ops.insert(key, value);
+        value
+    }
+
+    /// `value` in each of `lanes`, unless it is a vector already.
+    pub fn widen(&mut self, value: Value, lanes: u16) -> Value {
+        let ty = self.b.ty(value);
+        match self.b.function().values[value].def {
+            _ if ty.lanes == lanes || ty.is_vector() => value,
+            crate::ir::ValueDef::Const(_) => self.b.splat(value, lanes),
+            _ => self.pure(Op::Splat, Flags::NONE, &[value], ty.with_lanes(lanes)),
+        }
+    }
+
+    /// `op` lane by lane: on vectors if any operand is one. `ty` is the type of a lane of the result.
+    pub fn lanewise(&mut self, op: Op, flags: Flags, args: &[Value], ty: Type) -> Value {
+        let lanes = args.iter().map(|&arg| self.b.ty(arg).lanes).max().unwrap_or(1);
+        let args: Vec<Value> = args.iter().map(|&arg| self.widen(arg, lanes)).collect();
+        self.pure(op, flags, &args, ty.with_lanes(lanes))
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
+        self.lanewise(Op::Binary(op), Flags::NONE, &[x, y], self.b.ty(x).lane())
+    }
+
+    pub fn compare(&mut self, cmp: IntCmp, x: Value, y: Value) -> Value {
+        self.lanewise(Op::ICmp(cmp), Flags::NONE, &[x, y], Type::I1)
+    }
+
+    pub fn select(&mut self, cond: Value, then: Value, otherwise: Value) -> Value {
+        self.lanewise(Op::Select, Flags::NONE, &[cond, then, otherwise], self.b.ty(then).lane())
+    }
+
+    /// Both masks. Where the first is off, the second may be poison.
+    pub fn both(&mut self, first: Option<Value>, second: Option<Value>) -> Option<Value> {
+        let (Some(first), Some(second)) = (first, second) else { return first.or(second) };
+        let off = self.b.int(Type::I1, 0);
+        Some(self.select(first, second, off))
+    }
+
+    pub fn any_lane(&mut self, mask: Value) -> Value {
+        if self.b.ty(mask).is_vector() {
+            self.pure(Op::AnyLane, Flags::NONE, &[mask], Type::I1)
+        } else {
+            mask
+        }
+    }
+
+    pub fn lane_of(&mut self, value: Value, lane: u16) -> Value {
+        let ty = self.b.ty(value);
+        if ty.is_vector() {
+            self.pure(Op::Extract(lane), Flags::NONE, &[value], ty.lane())
+        } else {
+            value
+        }
+    }
+
+    /// Emits code that does not always run, or that runs again.
+    pub fn nested<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
+        self.frames.push(Frame::default());
+        self.loaded.clear();
+        let result = emit(self);
+        self.loaded.clear();
+        self.frames.pop();
+        result
+    }
+
+    pub fn if_else(
+        &mut self,
+        cond: Value,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        let [yes, no, after] = [(); 3].map(|()| self.b.new_block());
+        self.b.branch(cond, yes, no);
+        self.b.switch_to(yes);
+        self.nested(then);
+        self.b.jump(after);
+        self.b.switch_to(no);
+        self.nested(otherwise);
+        self.b.jump(after);
+        self.b.switch_to(after);
+    }
+
+    /// Emits `then`, under `cond` if there is one.
+    pub fn only_if(&mut self, cond: Option<Value>, then: impl FnOnce(&mut Self)) {
+        match cond {
+            Some(cond) => self.if_else(cond, then, |_| {}),
+            None => then(self),
+        }
+    }
+
+    /// The value of `compute` if `cond` holds, and else zero.
+    pub fn value_if(
+        &mut self,
+        cond: Option<Value>,
+        ty: Type,
+        compute: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let (result, zero) = (self.b.variable(ty), self.b.function_mut().constant(ty, 0));
+        self.b.set(result, zero);
+        self.only_if(cond, |this| {
+            let value = compute(this);
+            this.b.set(result, value);
+        });
+        self.b.get(result)
+    }
+
+    /// Runs `body`, which returns whether to run it again.
+    pub fn repeat(&mut self, unroll: Option<u32>, body: impl FnOnce(&mut Self) -> Value) {
+        let [header, after] = [(); 2].map(|()| self.b.new_block());
+        self.b.function_mut().blocks[header].hints.unroll = unroll;
+        self.b.jump(header);
+        self.b.switch_to(header);
+        let again = self.nested(body);
+        self.b.branch(again, header, after);
+        self.b.switch_to(after);
+    }
+
+    /// `for (; counter <= last; counter += step) body(counter)`
+    pub fn advance(
+        &mut self,
+        counter: Variable,
+        last: Value,
+        step: Value,
+        unroll: Option<u32>,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let first = self.b.get(counter);
+        let runs = self.compare(IntCmp::Sle, first, last);
+        self.only_if(Some(runs), |this| {
+            this.repeat(unroll, |this| {
+                let current = this.b.get(counter);
+                body(this, current);
+                let next =
+                    this.pure(Op::Binary(BinaryOp::Add), Flags::NSW, &[current, step], Type::I64);
+                this.b.set(counter, next);
+                this.compare(IntCmp::Sle, next, last)
+            });
+        });
+    }
+
+    /// A variable that starts as `first`.
+    pub fn counter(&mut self, first: &Expr) -> Variable {
+        let (counter, first) = (self.b.variable(Type::I64), self.expr(first));
+        self.b.set(counter, first);
+        counter
+    }
+
+    /// `for (i = first; i <= last; i += step) body(i)`
+    pub fn count(
+        &mut self,
+        first: &Expr,
+        last: &Expr,
+        step: &Expr,
+        unroll: Option<u32>,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let (counter, last, step) = (self.counter(first), self.expr(last), self.expr(step));
+        self.advance(counter, last, step, unroll, body);
+    }
+
+    /// Emits calls to a runtime library, which may change `errno` even when they succeed.
+    pub fn keeping_errno<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
+        if !self.unit.target.hosted {
+            return calls(self);
+        }
+        let errno = self.errno_address();
+        let saved = self.b.load(Type::I32, errno, Mem::aligned(4));
+        let result = calls(self);
+        self.b.store(errno, saved, Mem::aligned(4));
+        result
+    }
+
+    pub fn errno_address(&mut self) -> Value {
+        self.call("__errno_location", &[], Type::PTR)
+    }
+
+    /// A call to the C library or the OpenMP runtime.
+    pub fn call(&mut self, name: &str, args: &[Value], ty: Type) -> Value {
+        self.b.call(name, Effects::Any, args, Some(ty)).expect("a call with a type has a result")
+    }
+}

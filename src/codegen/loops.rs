@@ -1,0 +1,355 @@
+//! Loops and branches, inside and outside a register tile.
+
+use super::emitter::{Copy, Emitter, Guard, Tile};
+use crate::ast::{Ast, Loop, Range};
+use crate::expr::{Cond, Expr, Var};
+use crate::ir::IntCmp;
+
+/// The bounds of a loop, over all copies and lanes.
+struct Spread {
+    /// Holds every iteration of every copy.
+    hull: (Expr, Expr),
+    /// Every copy runs all of these.
+    core: (Expr, Expr),
+}
+
+impl Spread {
+    fn low_varies(&self) -> bool {
+        self.hull.0 != self.core.0
+    }
+
+    fn high_varies(&self) -> bool {
+        self.hull.1 != self.core.1
+    }
+}
+
+/// The steps of a loop in lanes: step `x` starts at `origin + scale * x`.
+struct Strips<'a> {
+    each: &'a Loop,
+    origin: Expr,
+    scale: i64,
+}
+
+impl Emitter<'_, '_> {
+    pub fn node(&mut self, ast: &Ast) {
+        match ast {
+            Ast::Block(parts) => parts.iter().for_each(|part| self.node(part)),
+            Ast::Stmt(_, counters, assignment) => {
+                self.statement(counters, assignment.as_ref().expect("bodies were checked"))
+            }
+            Ast::If(cond, then, otherwise) => self.branch(cond, then, otherwise),
+            Ast::Let(bindings, body) => {
+                let bind = |copy: &mut Copy| {
+                    let values: Vec<_> =
+                        bindings.iter().map(|(var, value)| (*var, copy.resolve(value))).collect();
+                    copy.bound.extend(values);
+                };
+                self.with_copies(bind, |this| this.node(body));
+            }
+            Ast::For(each, step) => self.plain_loop(each, *step),
+            Ast::Rows { each, rows, independent } => self.rows(each, *rows, *independent),
+            Ast::Lanes { each, lanes, vectors, origin } => {
+                self.lanes(each, *lanes, *vectors, origin.as_ref())
+            }
+            Ast::Tiles { range, size, multiple, body } => self.tiles(range, size, *multiple, body),
+            Ast::Threads { range, multiple, even, worthwhile, body } => {
+                self.threads(range, *multiple, *even, worthwhile, body)
+            }
+            Ast::Bisect(bisection) => self.bisect(bisection),
+        }
+    }
+
+    fn with_tile(&mut self, tile: Tile, emit: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.tile, tile);
+        emit(self);
+        self.tile = outer;
+    }
+
+    fn with_copies(&mut self, change: impl FnMut(&mut Copy), emit: impl FnOnce(&mut Self)) {
+        let mut tile = self.tile.clone();
+        tile.copies.iter_mut().for_each(change);
+        self.with_tile(tile, emit);
+    }
+
+    fn guarded(&mut self, cond: &Cond, body: &Ast) {
+        if !matches!(body, Ast::Block(parts) if parts.is_empty()) {
+            self.with_copies(
+                |copy| copy.guards.push(Guard { cond: copy.resolve_cond(cond), is_tail: false }),
+                |this| this.node(body),
+            );
+        }
+    }
+
+    /// An expression outside a register tile, or one that is the same all over it.
+    pub fn resolve(&self, expr: &Expr) -> Expr {
+        self.tile.copies[0].resolve(expr)
+    }
+
+    fn is_uniform(&self, cond: &Cond) -> bool {
+        let first = self.tile.copies[0].resolve_cond(cond);
+        !first.involves(Var::is_lane)
+            && self.tile.copies[1..].iter().all(|copy| copy.resolve_cond(cond) == first)
+    }
+
+    fn branch(&mut self, cond: &Cond, then: &Ast, otherwise: &Ast) {
+        if self.is_uniform(cond) {
+            let cond = self.cond(&self.tile.copies[0].resolve_cond(cond));
+            self.if_else(cond, |this| this.node(then), |this| this.node(otherwise));
+        } else {
+            self.guarded(cond, then);
+            self.guarded(&!cond.clone(), otherwise);
+        }
+    }
+
+    fn spread(&self, each: &Loop) -> Spread {
+        let ends = |bound: &Expr| {
+            let ranges = self
+                .tile
+                .copies
+                .iter()
+                .map(|copy| copy.resolve(bound).lane_range().expect("bounds are affine"));
+            let (least, most): (Vec<Expr>, Vec<Expr>) = ranges.unzip();
+            if least.iter().chain(&most).all(|end| *end == least[0]) {
+                return (least[0].clone(), least[0].clone());
+            }
+            (Expr::min_of(least), Expr::max_of(most))
+        };
+        let (low, high) = (ends(&each.low), ends(&each.high));
+        Spread { hull: (low.0, high.1), core: (low.1, high.0) }
+    }
+
+    fn plain_loop(&mut self, each: &Loop, step: i64) {
+        let (spread, counter) = (self.spread(each), Expr::from(each.counter));
+        let innermost = !each.body.has_loop();
+        // LLVM may do as it likes with scalar loops, and with short ones.
+        let is_short = (&spread.hull.1 - &spread.hull.0).as_const().is_some_and(|trips| trips < 8);
+        let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
+        let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
+            let is_hot = innermost
+                && cond.is_true()
+                && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
+            let unroll = (in_tile && !is_short)
+                .then_some(if is_hot && self.tile.copies.len() <= 16 { 2 } else { 1 });
+            self.count(first, last, &step.into(), unroll, |this, value| {
+                this.bind(each.counter, value);
+                if cond.is_true() { this.node(&each.body) } else { this.guarded(&cond, &each.body) }
+            });
+        };
+        let above = if spread.low_varies() { Cond::le(&each.low, &counter) } else { Cond::TRUE };
+        let below = if spread.high_varies() { Cond::le(&counter, &each.high) } else { Cond::TRUE };
+        let (hull, core) = (&spread.hull, &spread.core);
+        if spread.low_varies() && step != 1 {
+            run(
+                &hull.0,
+                &hull.1,
+                1,
+                Cond::all([above, below, Cond::zero((&counter - &each.low).modulo(step))]),
+            );
+        } else if !innermost || step != 1 {
+            run(&hull.0, &hull.1, step, Cond::all([above, below]));
+        } else {
+            if spread.low_varies() {
+                run(
+                    &hull.0,
+                    &Expr::min_of([&core.0 - 1, hull.1.clone()]),
+                    1,
+                    Cond::all([above, below.clone()]),
+                );
+            }
+            run(&core.0, &core.1, 1, Cond::TRUE);
+            if spread.high_varies() {
+                run(&Expr::max_of([core.0.clone(), &core.1 + 1]), &hull.1, 1, below);
+            }
+        }
+    }
+
+    fn rows(&mut self, each: &Loop, rows: u32, independent: bool) {
+        let (low, high) = (self.resolve(&each.low), self.resolve(&each.high));
+        let (counter, outside) = (self.counter(&low), self.tile.copies[0].clone());
+        let mut run = |rows: u32, last: &Expr| {
+            let (last, step) = (self.expr(last), self.int(rows.into()));
+            self.advance(counter, last, step, Some(1), |this, first| {
+                let first = Expr::from(this.name(first));
+                let copy = |row: u32| {
+                    let mut copy = Copy { row, ..outside.clone() };
+                    let value = &first + i64::from(row);
+                    // Rows past the end do the last row's work again, which is cheaper than masks.
+                    let clamps = independent && row > 0;
+                    copy.bound.insert(
+                        each.counter,
+                        if clamps { Expr::min_of([value, high.clone()]) } else { value },
+                    );
+                    copy
+                };
+                let tile = Tile {
+                    copies: (0..rows).map(copy).collect(),
+                    ordered: !independent,
+                    ..this.tile.clone()
+                };
+                this.with_tile(tile, |this| this.node(&each.body));
+            });
+        };
+        if independent {
+            run(rows, &high);
+        } else {
+            run(rows, &(&high - i64::from(rows - 1)));
+            run(1, &high);
+        }
+    }
+
+    fn lanes(&mut self, each: &Loop, lanes: u16, vectors: u32, origin: Option<&Expr>) {
+        let spread = self.spread(each);
+        let width = i64::from(lanes) * i64::from(vectors);
+        let strips = match origin {
+            Some(origin) => Strips { each, origin: self.resolve(origin), scale: width },
+            None => Strips { each, origin: 0.into(), scale: 1 },
+        };
+        let step_at = |value: &Expr| (value - &strips.origin).div(strips.scale);
+        let ragged_start =
+            spread.low_varies() || (origin.is_some() && spread.hull.0 != strips.origin);
+        // Without inner loops, small steps finish sooner than one large masked step.
+        let native_masks = self
+            .unit
+            .target
+            .masked_element_bits
+            .is_some_and(|bits| bits <= self.narrowest_bits(&each.body));
+        let (tail_lanes, tail_vectors) = match origin.is_some() || each.body.has_loop() {
+            true => (lanes, vectors),
+            false => (if native_masks { lanes } else { 1 }, 1),
+        };
+        let tail_width = i64::from(tail_lanes) * i64::from(tail_vectors);
+        let counter = self.counter(&step_at(&spread.hull.0));
+        let (last_full, last) = (
+            self.expr(&step_at(&(&spread.core.1 - (width - 1)))),
+            self.expr(&step_at(&spread.hull.1)),
+        );
+        let (step, tail_step) =
+            (self.int(width / strips.scale), self.int(tail_width / strips.scale));
+        let is_tail = !ragged_start && !spread.high_varies();
+        let full = |this: &mut Self, x| this.strip(&strips, x, lanes, vectors, None);
+        let partial =
+            |this: &mut Self, x| this.strip(&strips, x, tail_lanes, tail_vectors, Some(is_tail));
+        if !ragged_start {
+            self.advance(counter, last_full, step, Some(1), full);
+            return self.advance(counter, last, tail_step, Some(1), partial);
+        }
+        let first_full = self.expr(&step_at(&(&spread.core.0 + (strips.scale - 1))));
+        self.repeat(Some(1), |this| {
+            let x = this.b.get(counter);
+            let inside = this.compare(IntCmp::Sge, x, first_full);
+            this.only_if(Some(inside), |this| {
+                this.advance(counter, last_full, step, Some(1), full)
+            });
+            let x = this.b.get(counter);
+            let more = this.compare(IntCmp::Sle, x, last);
+            this.only_if(Some(more), |this| partial(this, x));
+            let next = this.binary(crate::ir::BinaryOp::Add, x, tail_step);
+            this.b.set(counter, next);
+            this.compare(IntCmp::Sle, next, last)
+        });
+    }
+
+    /// One step of a loop in lanes. If it is `masked`, that tells whether it is a plain tail.
+    fn strip(
+        &mut self,
+        strips: &Strips,
+        x: crate::ir::Value,
+        lanes: u16,
+        vectors: u32,
+        masked: Option<bool>,
+    ) {
+        let start = &strips.origin + Expr::from(self.name(x)) * strips.scale;
+        let lane = if lanes > 1 { Expr::from(Var::Lane(lanes)) } else { 0.into() };
+        let mut copies = Vec::new();
+        for row in &self.tile.copies {
+            for vector in 0..vectors {
+                let mut copy = Copy { vector, ..row.clone() };
+                let value = &start + i64::from(vector) * i64::from(lanes) + &lane;
+                let below = Cond::le(&value, row.resolve(&strips.each.high));
+                match masked {
+                    Some(true) if lanes == 1 && vectors == 1 => {}
+                    Some(true) => copy.guards.push(Guard { cond: below, is_tail: true }),
+                    Some(false) => {
+                        let cond =
+                            Cond::all([Cond::le(row.resolve(&strips.each.low), &value), below]);
+                        copy.guards.push(Guard { cond, is_tail: false });
+                    }
+                    None => {}
+                }
+                copy.bound.insert(strips.each.counter, value);
+                copies.push(copy);
+            }
+        }
+        let tile = Tile {
+            strip_guards: Some(copies[0].guards.len()),
+            copies,
+            lanes,
+            ordered: self.tile.ordered,
+        };
+        self.with_tile(tile, |this| {
+            // Packed operands are read without masks, which is safe only while some lane is on.
+            let doubtful = (strips.scale > 1 || strips.each.body.has_loop())
+                && this.tile.copies[0].guards.iter().any(|guard| !guard.is_tail);
+            let any = doubtful.then(|| {
+                let each = this
+                    .tile
+                    .copies
+                    .iter()
+                    .map(|copy| Cond::all(copy.guards.iter().map(|guard| guard.cond.clone())));
+                let mask = this.cond(&Cond::any(each));
+                this.any_lane(mask)
+            });
+            this.only_if(any, |this| {
+                let together =
+                    if this.tile.ordered { vectors as usize } else { this.tile.copies.len() };
+                for copies in this.tile.copies.clone().chunks(together) {
+                    this.with_tile(Tile { copies: copies.to_vec(), ..this.tile.clone() }, |this| {
+                        this.node(&strips.each.body)
+                    });
+                }
+            });
+        });
+    }
+
+    /// The width of the narrowest element that `ast` loads or stores.
+    fn narrowest_bits(&self, ast: &Ast) -> u32 {
+        let own = match ast {
+            Ast::Stmt(_, _, Some(assignment)) => {
+                let places = self
+                    .unit
+                    .ast
+                    .scop
+                    .nodes
+                    .reads(&assignment.roots())
+                    .into_iter()
+                    .chain([&assignment.target]);
+                let in_memory = places.filter(|place| {
+                    matches!(self.unit.ast.layouts[&place.array], crate::ast::Layout::Memory { .. })
+                });
+                in_memory.map(|place| place.ty.lane_bytes() * 8).min()
+            }
+            _ => None,
+        };
+        ast.children()
+            .into_iter()
+            .map(|child| self.narrowest_bits(child))
+            .chain(own)
+            .min()
+            .unwrap_or(64)
+    }
+
+    fn tiles(&mut self, range: &Range, size: &Expr, multiple: i64, body: &Ast) {
+        let (low, high) = (self.resolve(&range.low), self.resolve(&range.high));
+        // As few tiles as the size allows, all about equally long.
+        let last = &high - &low;
+        let step = (last.div_by(&(last.div_by(size) + 1)) + 1).ceil_div(multiple) * multiple;
+        let step = self.expr(&step);
+        let step = Expr::from(self.name(step));
+        self.count(&low, &high, &step, Some(1), |this, first| {
+            this.bind(range.first, first);
+            let last = this.expr(&Expr::min_of([&step - 1 + range.first, high.clone()]));
+            this.bind(range.last, last);
+            this.node(body);
+        });
+    }
+}

@@ -1,0 +1,266 @@
+//! Reads and writes of places, in registers and in memory.
+//!
+//! A scalar access that is masked off goes to a dummy stack slot instead, which needs no branch.
+
+use cranelift_entity::EntityRef;
+
+use super::emitter::{Emitter, Loaded};
+use super::statement::Instance;
+use crate::ast::{Base, Layout};
+use crate::expr::{Expr, Var};
+use crate::ir::{CastOp, Flags, Mem, Op, Type, Value, Variable};
+use crate::scop::Place;
+
+/// How the addresses of the lanes lie.
+#[derive(Clone, Copy, PartialEq)]
+enum Pattern {
+    Same,
+    Ascending,
+    Descending,
+    Scattered,
+}
+
+/// A place of one instance.
+struct Address {
+    base: Value,
+    /// In bytes; it may involve the lane.
+    offset: Expr,
+    pattern: Pattern,
+    /// The type in memory.
+    ty: Type,
+    mem: Mem,
+    mask: Option<Value>,
+}
+
+impl Emitter<'_, '_> {
+    pub fn read(&mut self, instance: &Instance, place: &Place, guard: Option<Value>) -> Value {
+        let Some(at) = self.address(instance, place, guard, false) else {
+            let register = self.register(instance, place);
+            return self.b.get(register);
+        };
+        let matches = |known: &&Loaded| {
+            (known.array, &known.offset, known.mask) == (place.array, &at.offset, at.mask)
+                && self.b.ty(known.value).lane() == place.ty
+        };
+        if let Some(known) = self.loaded.iter().find(matches) {
+            return known.value;
+        }
+        let lanes = self.tile.lanes;
+        let stored = match at.pattern {
+            Pattern::Same => {
+                let any = at.mask.map(|mask| self.any_lane(mask));
+                let (pointer, mem) = self.guarded_pointer(&at, 0, any);
+                self.b.load(at.ty, pointer, mem)
+            }
+            Pattern::Scattered => self.gather(at.ty, lanes, |this, lane| {
+                let on = at.mask.map(|mask| this.lane_of(mask, lane));
+                let (pointer, mem) = this.guarded_pointer(&at, lane, on);
+                this.b.load(at.ty, pointer, mem)
+            }),
+            Pattern::Ascending | Pattern::Descending => {
+                let (pointer, mask) = self.vector_operands(&at);
+                let value = match mask {
+                    Some(mask) => self.b.emit(
+                        Op::MaskedLoad(at.mem),
+                        Flags::NONE,
+                        &[pointer, mask],
+                        at.ty.with_lanes(lanes),
+                    ),
+                    None => self.b.load(at.ty.with_lanes(lanes), pointer, at.mem),
+                };
+                self.in_memory_order(&at, value)
+            }
+        };
+        let value = self.convert(CastOp::Trunc, stored, place.ty);
+        self.loaded.push(Loaded { array: place.array, offset: at.offset, mask: at.mask, value });
+        value
+    }
+
+    pub fn write(
+        &mut self,
+        instance: &Instance,
+        place: &Place,
+        value: Value,
+        guard: Option<Value>,
+    ) {
+        let Some(at) = self.address(instance, place, guard, true) else {
+            return self.write_register(instance, place, value, guard);
+        };
+        let (lanes, stored) = (self.tile.lanes, self.convert(CastOp::ZExt, value, at.ty));
+        match at.pattern {
+            Pattern::Same | Pattern::Scattered => {
+                for lane in 0..lanes {
+                    let (on, part) =
+                        (at.mask.map(|mask| self.lane_of(mask, lane)), self.lane_of(stored, lane));
+                    let (pointer, mem) = self.guarded_pointer(&at, lane, on);
+                    self.b.store(pointer, part, mem);
+                }
+            }
+            Pattern::Ascending | Pattern::Descending => {
+                let ((pointer, mask), stored) =
+                    (self.vector_operands(&at), self.widen(stored, lanes));
+                let stored = self.in_memory_order(&at, stored);
+                match mask {
+                    Some(mask) => self.b.effect(Op::MaskedStore(at.mem), &[pointer, stored, mask]),
+                    None => self.b.store(pointer, stored, at.mem),
+                }
+            }
+        }
+        let reach = 8 * i64::from(lanes);
+        let is_apart = |known: &Loaded| {
+            let gap = (&known.offset - &at.offset)
+                .as_const()
+                .filter(|_| at.pattern != Pattern::Scattered);
+            gap.is_some_and(|gap| gap.abs() >= reach)
+        };
+        self.loaded.retain(|known| known.array != place.array || is_apart(known));
+        if at.pattern != Pattern::Same || lanes == 1 {
+            self.loaded.push(Loaded {
+                array: place.array,
+                offset: at.offset,
+                mask: at.mask,
+                value,
+            });
+        }
+    }
+
+    fn register(&mut self, instance: &Instance, place: &Place) -> Variable {
+        let Layout::Register { per_row, per_lane } = self.unit.ast.layouts[&place.array] else {
+            unreachable!("it is in memory")
+        };
+        let (vector, lanes) =
+            if per_lane { (instance.copy.vector, self.tile.lanes) } else { (0, 1) };
+        let key = (place.array, if per_row { instance.copy.row } else { 0 }, vector, lanes);
+        *self.registers.entry(key).or_insert_with(|| self.b.variable(place.ty.with_lanes(lanes)))
+    }
+
+    fn write_register(
+        &mut self,
+        instance: &Instance,
+        place: &Place,
+        value: Value,
+        guard: Option<Value>,
+    ) {
+        let register = self.register(instance, place);
+        // A lane that was off on entering the strip never shows what its registers hold.
+        let mask = self.mask(&instance.copy, self.tile.strip_guards.unwrap_or(0));
+        let old = self.b.get(register);
+        let value = self.both(mask, guard).map_or(value, |mask| self.select(mask, value, old));
+        let value = self.widen(value, self.b.ty(old).lanes);
+        self.b.set(register, value);
+    }
+
+    /// `None` for a register.
+    fn address(
+        &mut self,
+        instance: &Instance,
+        place: &Place,
+        guard: Option<Value>,
+        writes: bool,
+    ) -> Option<Address> {
+        let Layout::Memory { base, offset, strides } = &self.unit.ast.layouts[&place.array] else {
+            return None;
+        };
+        let offset = offset
+            + strides
+                .iter()
+                .zip(&place.subscripts)
+                .map(|(stride, subscript)| stride * subscript)
+                .sum::<Expr>();
+        let (mut offset, size) = (instance.resolve(&offset), i64::from(place.ty.lane_bytes()));
+        let pattern = match offset
+            .linear_in(Var::Lane(self.tile.lanes))
+            .and_then(|(slope, _)| slope.as_const())
+        {
+            Some(0) => Pattern::Same,
+            Some(slope) if slope == size => Pattern::Ascending,
+            Some(slope) if slope == -size => Pattern::Descending,
+            _ => Pattern::Scattered,
+        };
+        let guards = &instance.copy.guards;
+        let mut relevant = instance.copy.clone();
+        if pattern == Pattern::Same
+            && !writes
+            && guard.is_none()
+            && guards.iter().all(|g| g.is_tail || !g.cond.involves(Var::is_lane))
+        {
+            relevant.guards.retain(|guard| !guard.is_tail);
+        }
+        if let (Base::Scratch { bytes, padded: true, .. }, Some(entered)) =
+            (base, self.tile.strip_guards)
+            && matches!(pattern, Pattern::Same | Pattern::Ascending)
+        {
+            if guards.len() == entered && (pattern == Pattern::Ascending || !writes) {
+                relevant.guards.clear();
+            } else if !writes {
+                // Under later guards the address may be wild, but then the value does not matter.
+                let (slope, start) =
+                    offset.linear_in(Var::Lane(self.tile.lanes)).unwrap_or_default();
+                let reach = &slope * i64::from(self.tile.lanes - 1) + size;
+                offset = Expr::max_of([Expr::min_of([start, bytes - reach]), 0.into()])
+                    + slope * Var::Lane(self.tile.lanes);
+                relevant.guards.clear();
+            }
+        }
+        let mask = self.mask(&relevant, 0);
+        Some(Address {
+            base: match base {
+                Base::Param(param) => self.params[param],
+                Base::Scratch { .. } => self.scratch[&place.array],
+            },
+            offset,
+            pattern,
+            ty: if place.ty == Type::I1 { Type::I8 } else { place.ty },
+            mem: Mem {
+                align: place.align.min(place.ty.lane_bytes()),
+                class: Some(place.array.index() as u32),
+            },
+            mask: self.both(mask, guard),
+        })
+    }
+
+    fn pointer(&mut self, at: &Address, lane: u16) -> Value {
+        let offset = at.offset.substitute(&|var| var.is_lane().then(|| i64::from(lane).into()));
+        let parts = [&offset - offset.constant(), offset.constant().into()];
+        parts.iter().filter(|part| !part.is_zero()).fold(at.base, |pointer, part| {
+            let bytes = self.expr(part);
+            self.pure(Op::PtrAdd, Flags::NONE, &[pointer, bytes], Type::PTR)
+        })
+    }
+
+    fn guarded_pointer(&mut self, at: &Address, lane: u16, on: Option<Value>) -> (Value, Mem) {
+        let pointer = self.pointer(at, lane);
+        let Some(on) = on else { return (pointer, at.mem) };
+        let dummy = *self.dummy.get_or_insert_with(|| self.b.stack_slot(8));
+        (self.select(on, pointer, dummy), Mem::aligned(at.mem.align))
+    }
+
+    /// The lowest address of the lanes, and the mask in the order of memory.
+    fn vector_operands(&mut self, at: &Address) -> (Value, Option<Value>) {
+        let pointer = self
+            .pointer(at, if at.pattern == Pattern::Ascending { 0 } else { self.tile.lanes - 1 });
+        let mask = at.mask.map(|mask| self.widen(mask, self.tile.lanes));
+        (pointer, mask.map(|mask| self.in_memory_order(at, mask)))
+    }
+
+    fn in_memory_order(&mut self, at: &Address, vector: Value) -> Value {
+        if at.pattern == Pattern::Ascending {
+            return vector;
+        }
+        self.pure(
+            Op::Shuffle((0..self.tile.lanes).rev().collect()),
+            Flags::NONE,
+            &[vector, vector],
+            self.b.ty(vector),
+        )
+    }
+
+    /// Truth values take a byte each in memory.
+    fn convert(&mut self, cast: CastOp, value: Value, ty: Type) -> Value {
+        if self.b.ty(value).lane() == ty {
+            value
+        } else {
+            self.lanewise(Op::Cast(cast), Flags::NONE, &[value], ty)
+        }
+    }
+}
