@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 
 use crate::expr::{Cond, Expr, ParamId, Var};
 use crate::isl::Result;
-use crate::scop::{ArrayId, Assignment, Scop, StmtId};
+use crate::scop::{ArrayId, Assignment, Place, Scop, StmtId};
 
 /// The loops for a Scop, and where its arrays live.
 pub struct IslAst {
@@ -179,6 +179,21 @@ pub struct Bisection {
     pub bulk: Ast,
     /// Runs any box.
     pub base: Ast,
+}
+
+impl Layout {
+    /// The bytes from the base to `place`; `None` for a register.
+    pub fn offset(&self, place: &Place) -> Option<Expr> {
+        let Layout::Memory { offset, strides, .. } = self else { return None };
+        Some(
+            offset
+                + strides
+                    .iter()
+                    .zip(&place.subscripts)
+                    .map(|(stride, subscript)| stride * subscript)
+                    .sum::<Expr>(),
+        )
+    }
 }
 
 impl IslAst {

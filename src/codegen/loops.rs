@@ -207,15 +207,14 @@ impl Emitter<'_, '_> {
         let step_at = |value: &Expr| (value - &strips.origin).div(strips.scale);
         let ragged_start =
             spread.low_varies() || (origin.is_some() && spread.hull.0 != strips.origin);
-        // Without inner loops, small steps finish sooner than one large masked step.
-        let native_masks = self
-            .unit
-            .target
-            .masked_element_bits
-            .is_some_and(|bits| bits <= self.narrowest_bits(&each.body));
-        let (tail_lanes, tail_vectors) = match origin.is_some() || each.body.has_loop() {
-            true => (lanes, vectors),
-            false => (if native_masks { lanes } else { 1 }, 1),
+        let is_tail = !ragged_start && !spread.high_varies();
+        let (tail_lanes, tail_vectors) = match (self.suits_masks(each), each.body.has_loop()) {
+            _ if origin.is_some() => (lanes, vectors),
+            (true, true) => (lanes, vectors),
+            // Without inner loops, small steps finish sooner than one large masked step.
+            (true, false) => (lanes, 1),
+            (false, true) if is_tail && self.tile.copies.len() == 1 => (1, 4),
+            (false, _) => (1, 1),
         };
         let tail_width = i64::from(tail_lanes) * i64::from(tail_vectors);
         let counter = self.counter(&step_at(&spread.hull.0));
@@ -225,7 +224,6 @@ impl Emitter<'_, '_> {
         );
         let (step, tail_step) =
             (self.int(width / strips.scale), self.int(tail_width / strips.scale));
-        let is_tail = !ragged_start && !spread.high_varies();
         let full = |this: &mut Self, x| this.strip(&strips, x, lanes, vectors, None);
         let partial =
             |this: &mut Self, x| this.strip(&strips, x, tail_lanes, tail_vectors, Some(is_tail));
@@ -264,10 +262,13 @@ impl Emitter<'_, '_> {
         for row in &self.tile.copies {
             for vector in 0..vectors {
                 let mut copy = Copy { vector, ..row.clone() };
-                let value = &start + i64::from(vector) * i64::from(lanes) + &lane;
-                let below = Cond::le(&value, row.resolve(&strips.each.high));
+                let mut value = &start + i64::from(vector) * i64::from(lanes) + &lane;
+                let high = row.resolve(&strips.each.high);
+                let below = Cond::le(&value, &high);
                 match masked {
-                    Some(true) if lanes == 1 && vectors == 1 => {}
+                    Some(true) if lanes == 1 && vector == 0 => {}
+                    // As with rows, scalars past the end repeat the last one.
+                    Some(true) if lanes == 1 => value = Expr::min_of([value, high]),
                     Some(true) => copy.guards.push(Guard { cond: below, is_tail: true }),
                     Some(false) => {
                         let cond =
@@ -311,31 +312,50 @@ impl Emitter<'_, '_> {
         });
     }
 
-    /// The width of the narrowest element that `ast` loads or stores.
-    fn narrowest_bits(&self, ast: &Ast) -> u32 {
-        let own = match ast {
-            Ast::Stmt(_, _, Some(assignment)) => {
-                let places = self
-                    .unit
-                    .ast
-                    .scop
-                    .nodes
-                    .reads(&assignment.roots())
-                    .into_iter()
-                    .chain([&assignment.target]);
-                let in_memory = places.filter(|place| {
-                    matches!(self.unit.ast.layouts[&place.array], crate::ast::Layout::Memory { .. })
-                });
-                in_memory.map(|place| place.ty.lane_bytes() * 8).min()
+    /// Whether the hardware can mask each access in the body of a loop in lanes.
+    fn suits_masks(&self, each: &Loop) -> bool {
+        fn visit(this: &Emitter, ast: &Ast, lanes: &[Var]) -> bool {
+            let varies = |expr: &Expr| expr.involves(|var| lanes.contains(&var));
+            match ast {
+                Ast::Stmt(_, counters, Some(assignment)) => {
+                    let ast = this.unit.ast;
+                    let mut places = ast
+                        .scop
+                        .nodes
+                        .reads(&assignment.roots())
+                        .into_iter()
+                        .chain([&assignment.target]);
+                    places.all(|place| {
+                        let Some(offset) = ast.layouts[&place.array]
+                            .offset(place)
+                            .map(|offset| offset.at(counters))
+                        else {
+                            return true;
+                        };
+                        let size = i64::from(place.ty.lane_bytes());
+                        let steps = |&var: &Var| {
+                            offset
+                                .linear_in(var)
+                                .and_then(|(slope, _)| slope.as_const())
+                                .is_some_and(|slope| slope.abs() == size)
+                        };
+                        let is_wide = this
+                            .unit
+                            .target
+                            .masked_element_bits
+                            .is_some_and(|bits| i64::from(bits) <= 8 * size);
+                        !varies(&offset) || (is_wide && lanes.iter().any(steps))
+                    })
+                }
+                Ast::Let(bindings, body) => {
+                    let aliases =
+                        bindings.iter().filter(|(_, value)| varies(value)).map(|(var, _)| *var);
+                    visit(this, body, &lanes.iter().copied().chain(aliases).collect::<Vec<_>>())
+                }
+                other => other.children().into_iter().all(|child| visit(this, child, lanes)),
             }
-            _ => None,
-        };
-        ast.children()
-            .into_iter()
-            .map(|child| self.narrowest_bits(child))
-            .chain(own)
-            .min()
-            .unwrap_or(64)
+        }
+        visit(self, &each.body, &[each.counter])
     }
 
     fn tiles(&mut self, range: &Range, size: &Expr, multiple: i64, body: &Ast) {

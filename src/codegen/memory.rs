@@ -158,15 +158,10 @@ impl Emitter<'_, '_> {
         guard: Option<Value>,
         writes: bool,
     ) -> Option<Address> {
-        let Layout::Memory { base, offset, strides } = &self.unit.ast.layouts[&place.array] else {
+        let layout = &self.unit.ast.layouts[&place.array];
+        let (Layout::Memory { base, .. }, Some(offset)) = (layout, layout.offset(place)) else {
             return None;
         };
-        let offset = offset
-            + strides
-                .iter()
-                .zip(&place.subscripts)
-                .map(|(stride, subscript)| stride * subscript)
-                .sum::<Expr>();
         let (mut offset, size) = (instance.resolve(&offset), i64::from(place.ty.lane_bytes()));
         let pattern = match offset
             .linear_in(Var::Lane(self.tile.lanes))

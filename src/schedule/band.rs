@@ -7,11 +7,11 @@ use super::cost::Model;
 use super::directions::{Depths, each, outer};
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr, Var};
-use crate::isl::{Error, NodeKind, Result, ScheduleConstraints, UnionMap, UnionSet};
+use crate::isl::{Error, NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet};
 use crate::scop::{Member, StmtId, TileSize, Tree};
 
 /// isl's scheduler may use this many operations on one group.
-const SCHEDULER_BUDGET: u64 = 600_000;
+const SCHEDULER_BUDGET: u64 = 100_000;
 /// A multiple of the rows, and of most widths, of the register tiles.
 const GRAIN: i64 = 24;
 /// What the bulk of a bisection loses by running on small boxes too.
@@ -152,12 +152,27 @@ fn tile_sizes(members: usize) -> Vec<Vec<Option<i64>>> {
     all
 }
 
+/// `cond` without the constraints that mention a size. They hardly ever help a band to exist, and
+/// they make the scheduler's linear programs far larger, with numbers past a machine word.
+fn without_sizes(cond: &Cond) -> Cond {
+    match cond {
+        Cond::All(parts) => Cond::all(parts.iter().map(without_sizes)),
+        Cond::Any(parts) => Cond::any(parts.iter().map(without_sizes)),
+        leaf if leaf.involves(|var| !var.is_counter()) || leaf.exprs()[0].height() > 16 => {
+            Cond::TRUE
+        }
+        leaf => leaf.clone(),
+    }
+}
+
 /// The outermost band that isl's scheduler finds for the loops that are not placed.
 fn scheduled_band(model: &Model, group: &[StmtId], placed: Depths) -> Result<Vec<Member>> {
     let (scop, ctx) = (model.scop, model.scop.ctx());
     let (mut domain, mut validity) = (UnionSet::empty_ctx(ctx)?, UnionMap::empty_ctx(ctx)?);
     for &stmt in group {
-        domain = domain.union(&UnionSet::from_set(&scop.stmts[stmt].domain)?)?;
+        let everywhere =
+            Set::universe(&scop.stmts[stmt].domain.project_out_all_params()?.space()?)?;
+        domain = domain.union(&UnionSet::from_set(&everywhere)?)?;
     }
     for edge in model.graph.open(group, placed) {
         let (source, sink) = (edge.dependence.source, edge.dependence.sink);
@@ -166,17 +181,15 @@ fn scheduled_band(model: &Model, group: &[StmtId], placed: Depths) -> Result<Vec
                 .map(Expr::counter)
                 .map(|counter| Cond::equal(scop.after(source, &counter), counter)),
         );
-        validity = validity.add_map(
-            &edge.dependence.relation.intersect(&scop.pairs(source, sink, &same)?)?.coalesce()?,
-        )?;
+        let pairs = edge.dependence.relation.intersect(&scop.pairs(source, sink, &same)?)?;
+        let shape = without_sizes(&Cond::from_set(&pairs.wrap()?.flatten()?.remove_divs()?)?);
+        validity = validity.add_map(&scop.pairs(source, sink, &shape)?.coalesce()?)?;
     }
     ctx.set_schedule_max_coefficient(4)?;
     ctx.set_schedule_max_constant_term(16)?;
     ctx.set_schedule_whole_component(1)?;
     ctx.set_schedule_treat_coalescing(0)?;
-    let constraints = ScheduleConstraints::on_domain(&domain)?
-        .set_context(&scop.context)?
-        .set_validity(&validity)?;
+    let constraints = ScheduleConstraints::on_domain(&domain)?.set_validity(&validity)?;
     let band = constraints.compute_schedule()?.root()?.child(0)?;
     if band.kind()? != NodeKind::Band || !band.band_permutable()? {
         return Ok(Vec::new());
