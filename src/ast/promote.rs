@@ -9,6 +9,9 @@ use crate::expr::{Cond, Expr};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{Assignment, LoopKind, Node, Place, StmtId, Tree};
 
+/// The statements to run before and after a tree, and the scope for all three.
+type Promotion = (Vec<Tree>, Vec<Tree>, Scope);
+
 impl Lowering {
     /// Whether [`Lowering::promote`] might find something.
     pub(super) fn is_promotable(&self, tree: &Tree, scope: &Scope) -> bool {
@@ -38,12 +41,7 @@ impl Lowering {
         found
     }
 
-    /// The statements to run before and after `tree`, and the scope for all three.
-    pub(super) fn promote(
-        &mut self,
-        tree: &Tree,
-        scope: &Scope,
-    ) -> Result<Option<(Vec<Tree>, Vec<Tree>, Scope)>> {
+    pub(super) fn promote(&mut self, tree: &Tree, scope: &Scope) -> Result<Option<Promotion>> {
         let (mut loads, mut stores, mut inner) = (Vec::new(), Vec::new(), scope.clone());
         for (model, place) in self.accumulators(tree, scope) {
             let Some((touched, written)) = self.instances_at(model, &place, scope)? else {

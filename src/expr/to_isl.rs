@@ -12,7 +12,7 @@ pub(crate) fn set_space(ctx: &Ctx, dims: usize) -> Result<Space> {
 fn with_vars(space: &Space, vars: impl IntoIterator<Item = Var>) -> Result<Space> {
     let mut space = space.clone();
     for var in vars.into_iter().filter(|var| !var.is_counter()) {
-        space = space.add_param_id(&Id::new(&space.ctx(), &var.to_string())?)?;
+        space = space.add_param_id(&Id::new(space.ctx(), &var.to_string())?)?;
     }
     Ok(space)
 }

@@ -13,6 +13,9 @@ use crate::scop::{Array, ArrayId, AssumptionKind, Place, Reason, Rejection, Stor
 
 const MAX_ARRAYS: usize = 64;
 
+/// What puts trial sizes into an expression, and the domains at those sizes.
+type Trial<F> = (F, Vec<Set>);
+
 /// A load or a store.
 struct Reference {
     inst: Inst,
@@ -184,7 +187,7 @@ impl Builder<'_> {
     fn trial_sizes(
         &self,
         part: &[Reference],
-    ) -> Built<Option<(impl Fn(&Expr) -> Expr + use<>, Vec<Set>)>> {
+    ) -> Built<Option<Trial<impl Fn(&Expr) -> Expr + use<>>>> {
         let mut bounding = Vec::new();
         for reference in part {
             let space = self.domain(reference.block).drop_unused_params()?.space()?;

@@ -40,6 +40,9 @@ enum Phase {
     Argument,
 }
 
+/// A gate, kept alive so that its address stays its own, and its condition.
+type KnownGate = (Rc<Gate>, Option<NodeId>);
+
 struct Former<'a, 'b> {
     builder: &'a mut Builder<'b>,
     scalars: HashMap<Value, ArrayId>,
@@ -50,7 +53,7 @@ struct Former<'a, 'b> {
     /// Values that depend on nothing but counters and parameters.
     synthesizable: EntitySet<Value>,
     nodes: HashMap<(Value, Site), NodeId>,
-    gates: HashMap<(*const Gate, Site), (Rc<Gate>, Option<NodeId>)>,
+    gates: HashMap<(*const Gate, Site), KnownGate>,
     stores: Vec<(Site, ArrayId)>,
     formed: BTreeMap<(Block, usize, Phase, StmtId), StmtId>,
 }
