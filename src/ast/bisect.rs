@@ -2,7 +2,6 @@
 
 use super::lower::{Lowering, Scope};
 use super::{Ast, Bisection};
-use crate::dependence::Dependences;
 use crate::expr::{Cond, Expr};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{Member, Tree};
@@ -28,11 +27,7 @@ impl Lowering {
             occupied = occupied.union(&shadow(&part.domain)?)?;
         }
         let (mut tangled, mut helps) = (nothing.clone(), vec![nothing; members.len()]);
-        let mut within = self.scop.clone();
-        within.schedule = self.scop.schedule.retain(&|stmt| inner.parts.contains_key(&stmt));
-        for dependence in
-            Dependences::new(&within)?.by_statement()?.into_iter().filter(|d| !d.accumulates)
-        {
+        for dependence in self.dependences(scope)?.into_iter().filter(|d| !d.accumulates) {
             let (source, sink) = (dependence.source, dependence.sink);
             let pairs = dependence
                 .relation

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Ast, IslAst, Layout, Loop, Range, range, worth};
+use crate::dependence::{Dependence, Dependences};
 use crate::expr::{Bounds, Cond, Expr, Var, map_of, set_space};
 use crate::isl::{Result, Set};
 use crate::scop::{ArrayId, Assignment, LoopId, LoopKind, Member, Scop, StmtId, TileSize, Tree};
@@ -43,12 +44,19 @@ pub(super) struct Lowering {
     pub scop: Scop,
     pub setup: Vec<(Var, Expr)>,
     pub layouts: BTreeMap<ArrayId, Layout>,
+    /// Temporaries that hold just one tile of a member, each with its stride along it.
+    pub windows: Vec<(Member, ArrayId, Expr)>,
     pub locals: u32,
 }
 
 pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
-    let mut lowering =
-        Lowering { scop: scop.clone(), setup: Vec::new(), layouts: BTreeMap::new(), locals: 0 };
+    let mut lowering = Lowering {
+        scop: scop.clone(),
+        setup: Vec::new(),
+        layouts: BTreeMap::new(),
+        windows: Vec::new(),
+        locals: 0,
+    };
     lowering.lay_out_arrays()?;
     let part = |stmt: StmtId| {
         let data = &scop.stmts[stmt];
@@ -72,7 +80,7 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
     };
     let root = lowering.node(&scop.schedule, &scope)?;
     let worthwhile = worth::of_region(scop, &scope)?;
-    let Lowering { scop, setup, layouts, locals } = lowering;
+    let Lowering { scop, setup, layouts, locals, .. } = lowering;
     let ast = IslAst { scop, setup, layouts, root, worthwhile, locals };
     range::check(&ast)?;
     Ok(ast)
@@ -151,6 +159,13 @@ impl Lowering {
         var.into()
     }
 
+    /// The dependences among the statements of `scope`, on their whole domains.
+    pub fn dependences(&self, scope: &Scope) -> Result<Vec<Dependence>> {
+        let mut within = self.scop.clone();
+        within.schedule = self.scop.schedule.retain(&|stmt| scope.parts.contains_key(&stmt));
+        Dependences::new(&within)?.by_statement()
+    }
+
     pub fn node(&mut self, tree: &Tree, scope: &Scope) -> Result<Ast> {
         match tree {
             Tree::Sequence(parts)
@@ -187,6 +202,7 @@ impl Lowering {
                     self.node(body, &inner.of(body))?,
                 ]))
             }
+            Tree::Peel { first, bulk, rest } => self.peel(bulk, rest, *first, scope),
             Tree::Bisect { members, grain, bulk, base } => {
                 self.bisect(members, *grain, [bulk, base], scope)
             }
@@ -222,6 +238,11 @@ impl Lowering {
     ) -> Result<Ast> {
         let mut inner = scope.clone();
         let Some((range, occupied)) = self.cut(member, &mut inner)? else { return Ok(Ast::EMPTY) };
+        for (_, array, stride) in self.windows.extract_if(.., |(own, ..)| own == member) {
+            if let Some(Layout::Memory { offset, .. }) = self.layouts.get_mut(&array) {
+                *offset = &*offset - stride * range.first;
+            }
+        }
         let multiple = size.multiple;
         let mut limits = Vec::new();
         if let Some(budget) = size.budget {

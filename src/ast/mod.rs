@@ -8,6 +8,7 @@ mod bisect;
 mod loops;
 mod lower;
 mod pack;
+mod peel;
 mod print;
 mod promote;
 mod range;

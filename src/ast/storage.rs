@@ -3,7 +3,7 @@
 //! A subscript that the loops around all its accesses fix needs no storage, since the values of one
 //! iteration are dead in the next. A temporary with no subscript left lives in a register.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lower::Lowering;
 use super::{Base, Layout, worth};
@@ -18,6 +18,8 @@ struct Surroundings {
     fixed: BTreeSet<usize>,
     rows: Option<usize>,
     lanes: Option<usize>,
+    /// Those that a tile limits, with its member and its greatest size.
+    tiled: BTreeMap<usize, (Member, i64)>,
     in_threads: bool,
 }
 
@@ -57,7 +59,7 @@ impl Lowering {
             }
             _ => false,
         });
-        let mut kept: Vec<usize> =
+        let kept: Vec<usize> =
             (0..sample.subscripts.len()).filter(|dim| !around.fixed.contains(dim)).collect();
         if !escapes && kept.iter().all(|&dim| [around.rows, around.lanes].contains(&Some(dim))) {
             return Ok(Layout::Register {
@@ -65,12 +67,6 @@ impl Lowering {
                 per_lane: around.lanes.is_some(),
             });
         }
-        // Lanes should lie side by side.
-        let is_along_lanes = |dim: &usize| {
-            scop.schedule.any(&|node| matches!(node, Tree::Loop(member, LoopKind::Lanes { .. }, _)
-                if accesses.iter().any(|(stmt, place)| member.exprs.get(stmt) == Some(&place.subscripts[*dim]))))
-        };
-        kept.sort_by_key(is_along_lanes);
         let mut spans = Vec::new();
         for &dim in kept.iter().rev() {
             let values = accesses
@@ -82,9 +78,14 @@ impl Lowering {
         let (mut bytes, mut offset) =
             (Expr::from(i64::from(sample.ty.lane_bytes())), Expr::from(0));
         for (dim, (low, extent)) in spans {
-            offset = offset - self.precompute(low) * &bytes;
             strides[dim] = bytes.clone();
-            bytes = self.precompute(bytes * extent);
+            if let Some((member, size)) = around.tiled.get(&dim) {
+                self.windows.push((member.clone(), array, bytes.clone()));
+                bytes = self.precompute(bytes * *size);
+            } else {
+                offset = offset - self.precompute(low) * &bytes;
+                bytes = self.precompute(bytes * extent);
+            }
         }
         Ok(Layout::Memory {
             base: Base::Scratch { bytes, per_thread: around.in_threads, padded: false },
@@ -126,7 +127,18 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
                 around.in_threads = true;
                 body
             }
-            Tree::Tile(member, _, body) if dimension(member).is_some() => body,
+            Tree::Tile(member, size, body) => {
+                let Some(dim) = dimension(member) else { break };
+                if let Some(budget) = size.budget {
+                    around.tiled.entry(dim).or_insert((member.clone(), budget.max(size.multiple)));
+                }
+                body
+            }
+            Tree::Peel { bulk, rest, .. }
+                if !accesses.iter().any(|(stmt, _)| bulk.holds(*stmt)) =>
+            {
+                rest
+            }
             _ => break,
         };
     }

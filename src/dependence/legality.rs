@@ -134,6 +134,12 @@ fn check(scop: &Scop, tree: &Tree, open: Vec<Dependence>) -> Checked<()> {
                 None => check(scop, body, open),
             }
         }
+        Tree::Peel { bulk, rest, .. } => {
+            let own =
+                |dependence: &&Dependence| dependence.accumulates && bulk.holds(dependence.source);
+            check(scop, bulk, open.iter().filter(own).cloned().collect())?;
+            check(scop, rest, open)
+        }
         Tree::Bisect { members, bulk, base, .. } => {
             members.iter().try_for_each(|member| forbid(scop, &open, member, backwards))?;
             check(

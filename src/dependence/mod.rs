@@ -1,9 +1,11 @@
 //! Dependences between statement instances, and what follows from them.
 
 mod flow;
+mod free;
 mod legality;
 
 pub(crate) use flow::Flow;
+pub(crate) use free::free_instances;
 pub use legality::{Violation, check_schedule};
 
 use crate::isl::{Map, Result};

@@ -1,7 +1,4 @@
 //! Cuts a group into boxes along a band: members along which no dependence goes backwards.
-//!
-//! Tiles keep data in cache. Bisection finds the boxes of a factorization or a triangular solve in
-//! which the statements no longer feed each other, and gives those to the blocked register tile.
 
 use super::cost::Model;
 use super::directions::{Depths, each, outer};
@@ -12,10 +9,8 @@ use crate::scop::{Member, StmtId, TileSize, Tree};
 
 /// isl's scheduler may use this many operations on one group.
 const SCHEDULER_BUDGET: u64 = 100_000;
-/// A multiple of the rows, and of most widths, of the register tiles.
-const GRAIN: i64 = 24;
-/// What the bulk of a bisection loses by running on small boxes too.
-const BULK_OVERHEAD: f64 = 1.3;
+/// Its linear programs grow with the square of the statements, and their steps get slower too.
+const MAX_SCHEDULED: usize = 8;
 
 impl Search<'_> {
     pub(super) fn try_bands(
@@ -31,30 +26,35 @@ impl Search<'_> {
         // Tiles inside a permuted nest would only repeat what is tried around it.
         if loops.count_ones() < 2
             || placed & (placed + 1) != 0
-            || best.tree.any(&|node| matches!(node, Tree::Pack(..) | Tree::Bisect { .. }))
+            || best.tree.any(&|node| matches!(node, Tree::Pack(..)))
         {
             return Ok(());
         }
         let heavy: Vec<StmtId> =
             group.iter().copied().filter(|stmt| depth(stmt) == deepest).collect();
-        let kernels: Option<Vec<Plan>> =
-            heavy.iter().map(|&stmt| self.kernel(stmt, placed, true)).collect();
+        let is_one_cycle = self.components(group, placed).len() == 1;
+        let accumulates = |stmt: &StmtId| {
+            model.facts[*stmt].references.last().is_some_and(|target| loops & !target.varies != 0)
+        };
+        let is_fed = model.graph.open(group, placed).any(|edge| !edge.dependence.accumulates);
+        let has_blocks = is_one_cycle && is_fed && heavy.iter().all(accumulates);
         let is_memory_bound =
             model.cost_in_cache(&best.tree, placed) + best.hidden < 0.8 * best.cost;
-        if kernels.is_none() && !is_memory_bound {
+        if !has_blocks && !is_memory_bound {
             return Ok(());
         }
-        let own = self.free(group, placed) & !model.graph.carried(group, placed, false).backwards;
-        let mut members: Vec<Member> = each(own)
+        let own = self.free(group, placed) & !model.graph.carried(group, placed).backwards;
+        let own_members: Vec<Member> = each(own)
             .map(|depth| Member::of_loop(model.scop, self.loop_at(group, depth), group))
             .collect();
         let has_reuse = |stmt: &StmtId| {
-            model.facts[*stmt]
-                .references
-                .iter()
-                .any(|reference| !reference.in_register && loops & !reference.varies != 0)
+            model.facts[*stmt].references.iter().any(|reference| loops & !reference.varies != 0)
         };
-        if own != loops && heavy.iter().any(has_reuse) && self.components(group, placed).len() == 1
+        let mut members = own_members.clone();
+        if own != loops
+            && is_one_cycle
+            && heavy.iter().any(has_reuse)
+            && group.len() <= MAX_SCHEDULED
         {
             match model
                 .scop
@@ -66,8 +66,29 @@ impl Search<'_> {
                 Err(error) => return Err(error),
             }
         }
+        if is_memory_bound {
+            self.try_tiles(&members, placed, best);
+        }
+        let is_plain = |stmt: &StmtId| {
+            members.iter().all(|member| {
+                member.exprs[stmt].vars().iter().filter(|var| var.is_counter()).count() == 1
+            })
+        };
+        if has_blocks
+            && members.len() == loops.count_ones() as usize
+            && members.len() > 2
+            && heavy.iter().all(is_plain)
+        {
+            best.improve(self.bisection(group, &heavy, placed, &members)?);
+        } else if has_blocks && own != 0 && own != loops {
+            self.try_peeling(group, &heavy, placed, &own_members, best)?;
+        }
+        Ok(())
+    }
+
+    fn try_tiles(&mut self, members: &[Member], placed: Depths, best: &mut Plan) {
         let untiled = best.clone();
-        for sizes in tile_sizes(members.len()).into_iter().filter(|_| is_memory_bound) {
+        for sizes in tile_sizes(members.len()) {
             let cuts =
                 members.iter().zip(sizes).rev().filter_map(|(member, size)| Some((member, size?)));
             let tile = |tree, (member, size): (&Member, i64)| {
@@ -79,50 +100,6 @@ impl Search<'_> {
                 best.improve(tiled);
             }
         }
-        let is_plain = |stmt: &StmtId| {
-            members.iter().all(|member| {
-                member.exprs[stmt].vars().iter().filter(|var| var.is_counter()).count() == 1
-            })
-        };
-        if let Some(kernels) = kernels
-            .filter(|_| members.len() == loops.count_ones() as usize && heavy.iter().all(is_plain))
-        {
-            best.improve(self.bisection(group, placed, members, kernels)?);
-        }
-        Ok(())
-    }
-
-    fn bisection(
-        &mut self,
-        group: &[StmtId],
-        placed: Depths,
-        members: Vec<Member>,
-        kernels: Vec<Plan>,
-    ) -> Result<Plan> {
-        let model = self.model;
-        let small =
-            Model::new(model.scop, model.target, model.graph, model.sizes.within(GRAIN as f64))?;
-        let mut inside = Search::new(&small);
-        inside.cuts = false;
-        let base = inside.best(group, placed)?;
-        let count = |model: &Model| group.iter().map(|&stmt| model.facts[stmt].count).sum::<f64>();
-        let side = members
-            .iter()
-            .filter_map(|member| member.source)
-            .map(|id| model.sizes.trips[id])
-            .fold(f64::INFINITY, f64::min);
-        let side = side.min(count(model).powf(1.0 / members.len() as f64));
-        let base_cost = base.cost / count(&small) * count(model) * (GRAIN as f64 / side).min(1.0);
-        let cost =
-            BULK_OVERHEAD * kernels.iter().map(|kernel| kernel.cost).sum::<f64>() + base_cost;
-        let is_light = |stmt: &&StmtId| !kernels.iter().any(|kernel| kernel.tree.holds(**stmt));
-        let light: Vec<Tree> =
-            group.iter().filter(is_light).map(|&stmt| self.as_written(&[stmt], placed)).collect();
-        let bulk = Tree::sequence(kernels.into_iter().map(|kernel| kernel.tree).chain(light));
-        let tree =
-            Tree::Bisect { members, grain: GRAIN, bulk: Box::new(bulk), base: Box::new(base.tree) };
-        let hidden = cost - model.cost(&tree, placed);
-        Ok(Plan { tree, cost, hidden })
     }
 }
 

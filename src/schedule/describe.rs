@@ -55,6 +55,10 @@ fn visit(
                     .map(|place| format!("packed `{}`", scop.arrays[place.array].name)),
             );
         }
+        Tree::Peel { bulk, .. } => {
+            words.push("peeled off blocks free of dependences".into());
+            return visit(scop, bulk, &around, seen, words);
+        }
         Tree::Bisect { bulk, .. } => {
             words.push("bisected into blocks free of dependences".into());
             return visit(scop, bulk, &around, seen, words);

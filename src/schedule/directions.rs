@@ -25,6 +25,7 @@ pub(super) struct Direction {
     pub backwards: Depths,
 }
 
+#[derive(Clone)]
 pub(super) struct Edge {
     pub dependence: Dependence,
     pub directions: Vec<Direction>,
@@ -74,6 +75,13 @@ impl Graph {
         Ok(Graph { edges })
     }
 
+    /// The graph of a block in which statements depend only on their own accumulators.
+    pub fn accumulators(&self) -> Graph {
+        Graph {
+            edges: self.edges.iter().filter(|edge| edge.dependence.accumulates).cloned().collect(),
+        }
+    }
+
     /// The edges between statements of `group` that the `placed` loops do not wholly carry.
     pub fn open<'a>(
         &'a self,
@@ -87,15 +95,14 @@ impl Graph {
         })
     }
 
-    /// With `bulk`, only accumulators count, as in the bulk of a bisection.
-    pub fn carried(&self, group: &[StmtId], placed: Depths, bulk: bool) -> Carried {
-        let edges = self.open(group, placed).filter(|edge| !bulk || edge.dependence.accumulates);
-        edges.flat_map(|edge| edge.open(placed)).fold(Carried::default(), |all, direction| {
-            Carried {
+    pub fn carried(&self, group: &[StmtId], placed: Depths) -> Carried {
+        self.open(group, placed).flat_map(|edge| edge.open(placed)).fold(
+            Carried::default(),
+            |all, direction| Carried {
                 any: all.any | direction.forwards | direction.backwards,
                 backwards: all.backwards | direction.backwards,
-            }
-        })
+            },
+        )
     }
 }
 

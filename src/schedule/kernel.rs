@@ -30,17 +30,16 @@ struct Roles {
 }
 
 impl Search<'_> {
-    /// The best such tree. In the `bulk` of a bisection, only the accumulator has dependences.
-    pub(super) fn kernel(&mut self, stmt: StmtId, placed: Depths, bulk: bool) -> Option<Plan> {
+    /// The best such tree.
+    pub(super) fn kernel(&mut self, stmt: StmtId, placed: Depths) -> Option<Plan> {
         let (model, group) = (self.model, [stmt]);
         let target = model.facts[stmt].references.last()?;
         let free = outer(model.scop.stmts[stmt].loops.len()) & !placed;
         let (reduction, parallel) = (free & !target.varies, free & target.varies);
-        let is_tangled =
-            !bulk && model.graph.open(&group, placed).any(|edge| !edge.dependence.accumulates);
+        let is_tangled = model.graph.open(&group, placed).any(|edge| !edge.dependence.accumulates);
         if reduction == 0
             || is_tangled
-            || model.graph.carried(&group, placed, true).any & parallel != 0
+            || model.graph.carried(&group, placed).any & parallel != 0
             || !model.target.hosted
             || model.scop.sets_errno(stmt)
         {

@@ -5,19 +5,24 @@
 //! for a band to cut into tiles where the source loops give none.
 
 mod band;
+mod blocks;
 mod cost;
 mod describe;
 mod directions;
 mod kernel;
+mod pivot;
 mod search;
 mod sizes;
 mod split;
 mod threads;
+mod wavefront;
+
+use std::rc::Rc;
 
 use crate::dependence::{Dependences, check_schedule};
 use crate::isl::{Error, Result};
 use crate::pass::{PassContext, Preserved, ScopPass};
-use crate::scop::Scop;
+use crate::scop::{Scop, Tree};
 
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
 const MIN_GAIN: f64 = 1.2;
@@ -38,32 +43,89 @@ impl ScopPass for Schedule {
             return Ok(Preserved::all());
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
-        let graph = directions::Graph::new(scop, &dependences)?;
-        let model = cost::Model::new(scop, context.target, &graph, sizes::Sizes::new(scop)?)?;
-        let original = model.cost(&scop.schedule, 0);
-        let best = search::Search::new(&model).best(&stmts, 0)?;
-        let mut speed = original / best.cost;
-        let mut tree =
-            if speed >= MIN_GAIN || options.force { best.tree } else { scop.schedule.clone() };
-        if options.threads {
-            let threaded = threads::add_threads(&model, &tree, options.force);
-            if threaded != tree {
-                (tree, speed) = (threaded, speed.max(1.0) * THREAD_GAIN);
+        let mut best = Choice::new(scop.clone(), dependences, context)?;
+        let original = best.as_written;
+        // Rewrites take a search of their own, so they are only for nests that are still slow.
+        let is_blocked = best.tree.any(&|node| matches!(node, Tree::Pack(..)));
+        let rewrites = [
+            ("saved pivots", if is_blocked { None } else { pivot::with_saved_pivots(scop)? }),
+            (
+                "skewed into wavefronts",
+                if best.cost * 2.0 < original {
+                    None
+                } else {
+                    wavefront::skewed(scop, &best.graph)?
+                },
+            ),
+        ];
+        for (name, rewritten) in rewrites {
+            let Some(rewritten) = rewritten else { continue };
+            let dependences = Rc::new(Dependences::new(&rewritten)?);
+            let rival = Choice::new(rewritten, dependences, context)?;
+            if rival.cost * MIN_GAIN < best.cost {
+                best = Choice { rewrite: Some(name), ..rival };
             }
         }
-        if tree == scop.schedule {
+        let mut speed = original / best.cost;
+        if speed < MIN_GAIN && !options.force {
+            (best.tree, speed) = (scop.schedule.clone(), 1.0);
+        }
+        if options.threads {
+            let model = cost::Model::new(
+                &best.scop,
+                context.target,
+                &best.graph,
+                sizes::Sizes::new(&best.scop)?,
+            )?;
+            let threaded = threads::add_threads(&model, &best.tree, options.force);
+            if threaded != best.tree {
+                (best.tree, speed) = (threaded, speed * THREAD_GAIN);
+            }
+        }
+        if best.tree == scop.schedule {
             return Ok(Preserved::all());
         }
-        if let Some(violation) = check_schedule(scop, &dependences, &tree)? {
+        if let Some(violation) = check_schedule(&best.scop, &best.dependences, &best.tree)? {
             return Err(Error::Failed(format!(
                 "the new schedule would reverse {}",
                 violation.pairs
             )));
         }
-        describe::transforms(scop, &tree)
+        let transforms = best
+            .rewrite
+            .map(String::from)
             .into_iter()
-            .for_each(|transform| context.report(transform));
-        (scop.schedule, context.speed) = (tree, speed);
-        Ok(Preserved::none().and::<Dependences>())
+            .chain(describe::transforms(&best.scop, &best.tree));
+        transforms.for_each(|transform| context.report(transform));
+        (*scop, context.speed) = (Scop { schedule: best.tree, ..best.scop }, speed);
+        Ok(if best.rewrite.is_some() {
+            Preserved::none()
+        } else {
+            Preserved::none().and::<Dependences>()
+        })
+    }
+}
+
+/// One form of the Scop, and the best tree found for it.
+struct Choice {
+    scop: Scop,
+    /// How it differs from the Scop as it came.
+    rewrite: Option<&'static str>,
+    dependences: Rc<Dependences>,
+    graph: directions::Graph,
+    tree: Tree,
+    cost: f64,
+    /// The cost of its own order.
+    as_written: f64,
+}
+
+impl Choice {
+    fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
+        let graph = directions::Graph::new(&scop, &dependences)?;
+        let model = cost::Model::new(&scop, context.target, &graph, sizes::Sizes::new(&scop)?)?;
+        let as_written = model.cost(&scop.schedule, 0);
+        let search::Plan { tree, cost, .. } =
+            search::Search::new(&model).best(&scop.schedule.stmts(), 0)?;
+        Ok(Choice { scop, rewrite: None, dependences, graph, tree, cost, as_written })
     }
 }

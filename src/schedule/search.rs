@@ -28,8 +28,10 @@ pub(super) struct Plan {
 
 pub(super) struct Search<'a> {
     pub model: &'a Model<'a>,
-    /// Whether to try tiles, which make no sense inside a small box.
-    pub cuts: bool,
+    /// Whether to try tiles along a band, which make no sense inside a tile.
+    pub bands: bool,
+    /// Whether to try the blocked register tile.
+    pub packs: bool,
     known: HashMap<(Vec<StmtId>, Depths, bool), Plan>,
     effort: usize,
 }
@@ -45,7 +47,7 @@ impl Plan {
 
 impl<'a> Search<'a> {
     pub fn new(model: &'a Model<'a>) -> Search<'a> {
-        Search { model, cuts: true, known: HashMap::new(), effort: 0 }
+        Search { model, bands: true, packs: true, known: HashMap::new(), effort: 0 }
     }
 
     pub fn plan(&mut self, tree: Tree, placed: Depths, hidden: f64) -> Plan {
@@ -95,7 +97,7 @@ impl<'a> Search<'a> {
         self.remembered(group, placed, false, |search| {
             let mut best = search.plan(search.as_written(group, placed), placed, 0.0);
             let (free, carried) =
-                (search.free(group, placed), search.model.graph.carried(group, placed, false));
+                (search.free(group, placed), search.model.graph.carried(group, placed));
             let movable =
                 if free.count_ones() > MAX_FREE_LOOPS { 1 << free.trailing_zeros() } else { free };
             for depth in each(movable & !carried.backwards) {
@@ -108,12 +110,13 @@ impl<'a> Search<'a> {
                 best.improve(search.plan(tree, placed, inner.hidden));
             }
             search.try_register_tiles(group, placed, &mut best);
-            if search.cuts && movable == free {
-                if let [stmt] = *group
-                    && let Some(kernel) = search.kernel(stmt, placed, false)
-                {
-                    best.improve(kernel);
-                }
+            if let [stmt] = *group
+                && search.packs
+                && let Some(kernel) = search.kernel(stmt, placed)
+            {
+                best.improve(kernel);
+            }
+            if search.bands && movable == free {
                 search.try_bands(group, placed, &mut best)?;
             }
             Ok(best)
@@ -143,7 +146,7 @@ impl<'a> Search<'a> {
     /// Lanes along one parallel loop and rows along another, with the other loops inside as written.
     fn try_register_tiles(&mut self, group: &[StmtId], placed: Depths, best: &mut Plan) {
         let (model, scop) = (self.model, self.model.scop);
-        let (free, carried) = (self.free(group, placed), model.graph.carried(group, placed, false));
+        let (free, carried) = (self.free(group, placed), model.graph.carried(group, placed));
         let parallel = free & !carried.any;
         let nodes: usize = group.iter().map(|&stmt| model.facts[stmt].nodes.len() + 1).sum();
         let mut consider = |search: &mut Self,
@@ -189,8 +192,7 @@ impl<'a> Search<'a> {
                 let both = 1 << along | 1 << across;
                 if is_straight(both) {
                     let is_parallel_inside =
-                        model.graph.carried(group, placed | 1 << across, false).any >> along & 1
-                            == 0;
+                        model.graph.carried(group, placed | 1 << across).any >> along & 1 == 0;
                     for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1)]
                         .into_iter()
                         .filter(|_| is_parallel_inside && carried.backwards & both == 0)

@@ -39,7 +39,7 @@ impl Sizes {
             let data = &scop.stmts[stmt];
             let trips = trips(&sizes.fix_params(&data.domain.intersect_params(&scop.context)?)?)?;
             let mut density = 1.0;
-            for (&id, trips) in data.loops.iter().zip(trips) {
+            for (&id, (trips, _)) in data.loops.iter().zip(trips) {
                 if sizes.trips[id] == 0.0 {
                     sizes.trips[id] = trips;
                 }
@@ -50,10 +50,14 @@ impl Sizes {
         Ok(sizes)
     }
 
-    /// The sizes inside a box with these sides.
-    pub fn within(&self, side: f64) -> Sizes {
+    /// The sizes inside a box that has this side along the loops that it `cuts`.
+    pub fn within(&self, side: f64, cuts: impl Fn(LoopId) -> bool) -> Sizes {
         let mut sizes = self.clone();
-        sizes.trips.values_mut().for_each(|trips| *trips = trips.min(side));
+        sizes
+            .trips
+            .iter_mut()
+            .filter(|(id, _)| cuts(*id))
+            .for_each(|(_, trips)| *trips = trips.min(side));
         sizes
     }
 
@@ -72,7 +76,7 @@ impl Sizes {
     }
 
     /// Gives values to the parameters of `domain` that have none yet, such that it is not empty.
-    fn fix_params(&mut self, domain: &Set) -> Result<Set> {
+    pub fn fix_params(&mut self, domain: &Set) -> Result<Set> {
         let mut domain = domain.drop_unused_params()?;
         let bounds = Cond::from_set(&domain.remove_divs()?)?;
         for position in 0..domain.dim(Dim::Param)? {
@@ -108,22 +112,23 @@ impl Sizes {
             self.params.entry(var).or_insert(value);
             domain = next;
         }
-        domain.project_out_all_params()
+        Ok(domain)
     }
 }
 
-/// The length of each loop when the loops around it are half way.
-fn trips(domain: &Set) -> Result<Vec<f64>> {
-    let mut rest = Set::from_basic_set(&domain.remove_divs()?.simple_hull()?)?;
+/// The length and the middle of each loop, when the loops around it are half way.
+pub(super) fn trips(domain: &Set) -> Result<Vec<(f64, i64)>> {
+    let mut rest =
+        Set::from_basic_set(&domain.project_out_all_params()?.remove_divs()?.simple_hull()?)?;
     let mut trips = Vec::new();
     for depth in 0..rest.dim(Dim::Set)? {
         let (Ok(low), Ok(high)) =
             (rest.dim_min_val(depth)?.to_i64(), rest.dim_max_val(depth)?.to_i64())
         else {
-            trips.push(1.0);
+            trips.push((1.0, 0));
             continue;
         };
-        trips.push(high as f64 - low as f64 + 1.0);
+        trips.push((high as f64 - low as f64 + 1.0, low.midpoint(high)));
         rest = rest.fix_val(Dim::Set, depth, low.midpoint(high))?;
     }
     Ok(trips)

@@ -75,13 +75,13 @@ impl Search<'_> {
         Ok(self.plan(Tree::sequence(plans.into_iter().map(|plan| plan.tree)), placed, hidden))
     }
 
-    /// The cost of keeping in memory the scalars that go from one part to another.
+    /// The cost of getting memory for the temporaries that go from one part to another.
     fn expansion(&self, group: &[StmtId], parts: &[Vec<StmtId>], placed: Depths) -> f64 {
         let (model, target) = (self.model, self.model.target);
         let mut cycles = 0.0;
         for &stmt in group {
             let Some(written) =
-                model.facts[stmt].references.last().filter(|written| written.in_register)
+                model.facts[stmt].references.last().filter(|written| written.temporary)
             else {
                 continue;
             };
@@ -105,9 +105,8 @@ impl Search<'_> {
             if bytes > MAX_EXPANSION_BYTES || !target.hosted {
                 return f64::INFINITY;
             }
-            let per_byte = if bytes <= target.l1_bytes as f64 / 2.0 { 0.05 } else { 0.2 };
-            // Fresh pages must be mapped and cleared, too.
-            cycles += elements(written.varies) * written.bytes * per_byte + bytes * 0.5 + 200.0;
+            // Fresh pages must be mapped and cleared.
+            cycles += bytes * 0.7 + 200.0;
         }
         cycles
     }

@@ -1,7 +1,7 @@
 //! Shares the outermost parallel loops of a tree among threads.
 
 use super::cost::Model;
-use super::directions::{Depths, each, outer};
+use super::directions::{Depths, Graph, each, outer};
 use crate::scop::{LoopId, LoopKind, Member, Tree};
 
 /// Fewer instances than this, at nominal sizes, are never worth the code for threads.
@@ -10,7 +10,7 @@ const MIN_WORK: f64 = 100_000.0;
 const ENOUGH_STEPS: f64 = 64.0;
 
 pub(super) fn add_threads(model: &Model, tree: &Tree, force: bool) -> Tree {
-    Threader { model, force }.visit(tree, 0, false)
+    Threader { model, force }.visit(tree, 0, model.graph)
 }
 
 struct Threader<'a> {
@@ -19,8 +19,8 @@ struct Threader<'a> {
 }
 
 impl Threader<'_> {
-    fn visit(&self, tree: &Tree, placed: Depths, bulk: bool) -> Tree {
-        if let Some((id, multiple)) = self.best_loop(tree, placed, bulk) {
+    fn visit(&self, tree: &Tree, placed: Depths, graph: &Graph) -> Tree {
+        if let Some((id, multiple)) = self.best_loop(tree, placed, graph) {
             return Tree::Threads(
                 Member::of_loop(self.model.scop, id, &tree.stmts()),
                 multiple,
@@ -29,7 +29,7 @@ impl Threader<'_> {
         }
         match tree {
             Tree::Sequence(parts) => {
-                Tree::Sequence(parts.iter().map(|part| self.visit(part, placed, bulk)).collect())
+                Tree::Sequence(parts.iter().map(|part| self.visit(part, placed, graph)).collect())
             }
             Tree::Loop(member, LoopKind::Plain, body) => {
                 let depth = member
@@ -40,38 +40,39 @@ impl Threader<'_> {
                 Tree::Loop(
                     member.clone(),
                     LoopKind::Plain,
-                    Box::new(self.visit(body, placed, bulk)),
+                    Box::new(self.visit(body, placed, graph)),
                 )
             }
             Tree::Tile(member, size, body) => {
-                Tree::Tile(member.clone(), size.clone(), Box::new(self.visit(body, placed, bulk)))
+                Tree::Tile(member.clone(), size.clone(), Box::new(self.visit(body, placed, graph)))
             }
             Tree::Bisect { members, grain, bulk, base } => Tree::Bisect {
                 members: members.clone(),
                 grain: *grain,
-                bulk: Box::new(self.visit(bulk, placed, true)),
+                bulk: Box::new(self.visit(bulk, placed, &graph.accumulators())),
                 base: base.clone(),
+            },
+            Tree::Peel { first, bulk, rest } => Tree::Peel {
+                first: *first,
+                bulk: Box::new(self.visit(bulk, placed, &graph.accumulators())),
+                rest: rest.clone(),
             },
             other => other.clone(),
         }
     }
 
     /// A parallel loop around all of `tree`, and the iterations that should stay together.
-    fn best_loop(&self, tree: &Tree, placed: Depths, bulk: bool) -> Option<(LoopId, i64)> {
+    fn best_loop(&self, tree: &Tree, placed: Depths, graph: &Graph) -> Option<(LoopId, i64)> {
         let (model, scop, stmts) = (self.model, self.model.scop, tree.stmts());
         let loops = &scop.stmts[*stmts.first()?].loops;
         let runs: f64 = each(placed).map(|depth| model.sizes.trips[loops[depth]]).product();
         let work = stmts.iter().map(|&stmt| model.facts[stmt].count).sum::<f64>() / runs;
         // Each thread has an `errno` of its own.
-        if (work < MIN_WORK && !self.force)
-            || stmts.iter().any(|&stmt| scop.sets_errno(stmt))
-            || (bulk && stmts.len() > 1)
-        {
+        if (work < MIN_WORK && !self.force) || stmts.iter().any(|&stmt| scop.sets_errno(stmt)) {
             return None;
         }
-        let parallel = outer(scop.common_depth(&stmts))
-            & !placed
-            & !model.graph.carried(&stmts, placed, bulk).any;
+        let parallel =
+            outer(scop.common_depth(&stmts)) & !placed & !graph.carried(&stmts, placed).any;
         let mut order = Vec::new();
         loops_in_order(tree, &mut order);
         let width = |id: LoopId| {

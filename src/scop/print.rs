@@ -117,6 +117,7 @@ impl Scop {
                 format!("tile {} by {budget}{shared}", self.member_text(member))
             }
             Tree::Threads(member, ..) => format!("threads {}", self.member_text(member)),
+            Tree::Peel { first, .. } => format!("peel {}", if *first { "first" } else { "last" }),
             Tree::Pack(pack, _) => format!("pack {}", self.node_text(pack.operand, 0)),
             Tree::Bisect { members, grain, .. } => {
                 let members: Vec<_> =

@@ -83,6 +83,15 @@ pub enum Tree {
         /// For the other boxes, once they are small. It has the same statements.
         base: Box<Tree>,
     },
+    /// Takes out the instances that are tied to nothing here but their own accumulators.
+    Peel {
+        /// Whether they run before the rest, or after it.
+        first: bool,
+        /// For those instances. It has some of the statements.
+        bulk: Box<Tree>,
+        /// For all other instances.
+        rest: Box<Tree>,
+    },
 }
 
 impl Member {
@@ -135,7 +144,9 @@ impl Tree {
             | Tree::Tile(.., body)
             | Tree::Threads(.., body)
             | Tree::Pack(_, body) => vec![body],
-            Tree::Bisect { bulk, base, .. } => vec![bulk, base],
+            Tree::Bisect { bulk, base: rest, .. } | Tree::Peel { bulk, rest, .. } => {
+                vec![bulk, rest]
+            }
         }
     }
 
@@ -148,7 +159,7 @@ impl Tree {
     pub fn stmts(&self) -> Vec<StmtId> {
         match self {
             Tree::Stmt(stmt) => vec![*stmt],
-            Tree::Bisect { base, .. } => base.stmts(),
+            Tree::Bisect { base: all, .. } | Tree::Peel { rest: all, .. } => all.stmts(),
             other => other.children().into_iter().flat_map(Tree::stmts).collect(),
         }
     }
@@ -180,7 +191,7 @@ impl Tree {
                     body
                 }
                 Tree::Tile(.., body) | Tree::Threads(.., body) | Tree::Pack(_, body) => body,
-                Tree::Bisect { base, .. } => base,
+                Tree::Bisect { base: all, .. } | Tree::Peel { rest: all, .. } => all,
             };
         }
     }
@@ -202,6 +213,9 @@ impl Tree {
                 Tree::Threads(of(member), *multiple, inner(body))
             }
             Tree::Pack(pack, body) => Tree::Pack(pack.clone(), inner(body)),
+            Tree::Peel { first, bulk, rest } => {
+                Tree::Peel { first: *first, bulk: inner(bulk), rest: inner(rest) }
+            }
             Tree::Bisect { members, grain, bulk, base } => Tree::Bisect {
                 members: members.iter().map(of).collect(),
                 grain: *grain,

@@ -117,6 +117,8 @@ impl Model<'_> {
             Tree::Stmt(stmt) => self.block(&[*stmt], path, whole),
             Tree::Sequence(parts) => {
                 let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
+                parts.iter().for_each(|part| self.expand(&mut inner, part));
+                let path = &inner;
                 let cost = |run: &[Tree]| match run {
                     [only] if !is_stmt(only) => self.compute(only, path, false),
                     _ => self.block(
@@ -141,9 +143,9 @@ impl Model<'_> {
                 inner.packed.push(pack.operand);
                 self.packing(pack, path) + self.compute(body, &inner, false)
             }
-            Tree::Threads(.., body) | Tree::Bisect { bulk: body, .. } => {
-                self.compute(body, path, false)
-            }
+            Tree::Threads(.., body)
+            | Tree::Bisect { bulk: body, .. }
+            | Tree::Peel { bulk: body, .. } => self.compute(body, path, false),
         }
     }
 
@@ -161,7 +163,7 @@ impl Model<'_> {
 
     /// Statements with no loop between them. LLVM vectorizes an innermost loop if it can.
     fn block(&self, stmts: &[StmtId], path: &Path, whole: bool) -> f64 {
-        let as_written = self.run(stmts, &path.levels, &path.packed, true);
+        let as_written = self.run(stmts, &path.levels, path, true);
         let Some((last, outside)) = path.levels.split_last() else { return as_written };
         let is_scalar = path.levels.iter().all(|level| level.kind == LoopKind::Plain);
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
@@ -192,14 +194,14 @@ impl Model<'_> {
                 let levels =
                     [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
                         .concat();
-                as_written.min(1.05 * self.run(stmts, &levels, &path.packed, false))
+                as_written.min(1.05 * self.run(stmts, &levels, path, false))
             }
             None => as_written,
         }
     }
 
-    fn run(&self, stmts: &[StmtId], levels: &[Level], packed: &[NodeId], ours: bool) -> f64 {
-        let shape = Shape::new(levels);
+    fn run(&self, stmts: &[StmtId], levels: &[Level], path: &Path, ours: bool) -> f64 {
+        let (shape, packed) = (Shape::new(levels), &path.packed);
         let nodes = self.live_nodes(stmts, packed);
         let mut ports = Ports::default();
         let mut registers = if self.target.fma { 0.0 } else { 1.0 };
@@ -209,6 +211,7 @@ impl Model<'_> {
             let times = shape.frequency(varies);
             match (reference, timing(self, &self.scop.nodes[id])) {
                 _ if packed.contains(&id) => ports.access(times, 1.0, false),
+                (Some(reference), _) if path.in_register(reference) => {}
                 (Some(reference), _) => self.access(&mut ports, reference, &shape),
                 (_, Timing::Free) => {}
                 (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
@@ -230,8 +233,10 @@ impl Model<'_> {
             }
         }
         for target in stmts.iter().filter_map(|&stmt| self.facts[stmt].references.last()) {
-            self.access(&mut ports, target, &shape);
-            if target.varies & innermost == 0 || target.in_register {
+            if !path.in_register(target) {
+                self.access(&mut ports, target, &shape);
+            }
+            if target.varies & innermost == 0 || path.in_register(target) {
                 registers += shape.copies(target.varies);
             }
         }
@@ -277,7 +282,7 @@ impl Model<'_> {
     }
 
     fn access(&self, ports: &mut Ports, reference: &Reference, shape: &Shape) {
-        let mut times = if reference.in_register { 0.0 } else { shape.frequency(reference.varies) };
+        let mut times = shape.frequency(reference.varies);
         if shape.rows.is_some_and(|rows| {
             matches!(rows.kind, LoopKind::Unroll(_)) && reference.shifted >> rows.depth & 1 == 1
         }) && reference.node.is_some()
@@ -327,13 +332,13 @@ impl Model<'_> {
                         .filter_map(|source| {
                             let (read, write) =
                                 (nodes[&id]?, self.facts[*source].references.last()?);
-                            let stays = write.in_register
+                            let stays = write.temporary
                                 || levels
                                     .last()
                                     .is_some_and(|last| write.varies >> last.depth & 1 == 0);
                             (read.pattern == write.pattern).then(|| {
                                 written.get(source).unwrap_or(&0.0)
-                                    + if stays { 0.0 } else { FORWARDING }
+                                    + if stays { 0.0 } else { FORWARDING / 2.0 }
                             })
                         });
                     let start = sources

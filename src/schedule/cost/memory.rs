@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::{Model, Path, Reference};
-use crate::scop::{LoopId, LoopKind, StmtId, Tree};
+use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
 const MISS: [f64; 3] = [1.5, 2.5, 5.0];
@@ -49,6 +49,30 @@ impl Model<'_> {
         cycles + self.descend(tree, descent, &order)
     }
 
+    /// The cycles to fetch, once for each tile, all that `stmts` touch in tiles along `members`.
+    pub fn cost_of_streaming(&self, stmts: &[StmtId], members: &[Member], side: f64) -> f64 {
+        let mut lines = 0.0;
+        for &stmt in stmts {
+            let (facts, loops) = (&self.facts[stmt], &self.scop.stmts[stmt].loops);
+            let extent = |id: LoopId| {
+                if members.iter().any(|member| member.source == Some(id)) {
+                    side
+                } else {
+                    self.sizes.trips[id]
+                }
+            };
+            for reference in &facts.references {
+                let reuse: f64 = (0..loops.len())
+                    .filter(|depth| reference.varies >> depth & 1 == 0)
+                    .map(|depth| extent(loops[depth]))
+                    .product();
+                lines +=
+                    facts.count / reuse * reference.bytes / f64::from(self.target.cache_line_bytes);
+            }
+        }
+        lines * MISS[1]
+    }
+
     fn capacities(&self) -> [f64; 3] {
         [self.target.l1_bytes, self.target.l2_bytes, self.target.l3_bytes]
             .map(|bytes| bytes as f64 * USABLE)
@@ -65,7 +89,8 @@ impl Model<'_> {
                     }
                 }
                 Tree::Tile(member, size, _) => _ = model.enter_tile(&mut path, member, size),
-                Tree::Pack(pack, _) => {
+                Tree::Sequence(parts) => parts.iter().for_each(|part| model.expand(&mut path, part)),
+Tree::Pack(pack, _) => {
                     path.packed.extend(model.scop.nodes.reachable(&[pack.operand]))
                 }
                 _ => {}
@@ -94,12 +119,10 @@ impl Model<'_> {
             Tree::Stmt(_) => self.step(&stmts, &mut descent, order, |_| 1.0),
             _ => 0.0,
         };
-        // The base of a bisection runs in cache.
-        let children = tree.children().into_iter().take(if matches!(tree, Tree::Bisect { .. }) {
-            1
-        } else {
-            usize::MAX
-        });
+        // What is not bulk runs in cache.
+        let children = tree.children().into_iter().take(
+            if matches!(tree, Tree::Bisect { .. } | Tree::Peel { .. }) { 1 } else { usize::MAX },
+        );
         own + children.map(|child| self.descend(child, descent.clone(), order)).sum::<f64>()
     }
 
@@ -123,7 +146,7 @@ impl Model<'_> {
         if miss == 0.0 {
             return 0.0;
         }
-        let traffic = self.by_pattern(stmts, |stmt, reference| {
+        let traffic = self.by_pattern(stmts, order, |stmt, reference| {
             let per_run: f64 =
                 self.scop.stmts[stmt].loops.iter().map(|&id| whole.extents[id]).product();
             let dirty = if reference.node.is_none() { 1.5 } else { 1.0 };
@@ -137,11 +160,18 @@ impl Model<'_> {
     }
 
     /// The sum over the patterns of the greatest `measure` among their references.
-    fn by_pattern(&self, stmts: &[StmtId], measure: impl Fn(StmtId, &Reference) -> f64) -> f64 {
+    fn by_pattern(
+        &self,
+        stmts: &[StmtId],
+        order: &BTreeMap<StmtId, Path>,
+        measure: impl Fn(StmtId, &Reference) -> f64,
+    ) -> f64 {
         let mut greatest: BTreeMap<usize, f64> = BTreeMap::new();
         for &stmt in stmts {
-            for reference in
-                self.facts[stmt].references.iter().filter(|reference| !reference.in_register)
+            for reference in self.facts[stmt]
+                .references
+                .iter()
+                .filter(|reference| !order[&stmt].in_register(reference))
             {
                 let known = greatest.entry(reference.pattern).or_default();
                 *known = known.max(measure(stmt, reference));
@@ -156,8 +186,10 @@ impl Model<'_> {
         let mut by_array = BTreeMap::new();
         for &stmt in stmts {
             let mut own: BTreeMap<_, BTreeMap<usize, f64>> = BTreeMap::new();
-            for reference in
-                self.facts[stmt].references.iter().filter(|reference| !reference.in_register)
+            for reference in self.facts[stmt]
+                .references
+                .iter()
+                .filter(|reference| !order[&stmt].in_register(reference))
             {
                 own.entry(reference.array)
                     .or_default()
@@ -178,10 +210,12 @@ impl Model<'_> {
     /// The cache lines that `reference` touches in one run of the node at `path`.
     fn lines(&self, reference: &Reference, path: &Path, order: &Path) -> f64 {
         let line = f64::from(self.target.cache_line_bytes);
-        let loops = self.patterns[reference.pattern]
+        
+        let strides = self.patterns[reference.pattern]
             .strides
             .iter()
-            .map(|&(id, stride)| (stride, path.extents[id]));
+            .filter(|(id, _)| !order.contracts(reference, *id));
+        let loops = strides.map(|&(id, stride)| (stride, path.extents[id]));
         if Model::is_packed(reference, order) {
             return loops.map(|(_, extent)| extent).product::<f64>() * reference.bytes / line;
         }
@@ -211,7 +245,7 @@ impl Model<'_> {
         let (mut run, mut streams) = (reference.bytes, 1.0);
         let strides = &self.patterns[reference.pattern].strides;
         for level in order.levels.iter().rev() {
-            let Some(&(_, stride)) = strides.iter().find(|(id, _)| *id == level.id) else {
+            let Some(&(_, stride)) = strides.iter().find(|(id, _)| *id == level.id && !order.contracts(reference, *id)) else {
                 continue;
             };
             if stride <= run + f64::from(self.target.cache_line_bytes) {

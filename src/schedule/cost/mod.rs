@@ -6,7 +6,7 @@
 mod compute;
 mod memory;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use cranelift_entity::SecondaryMap;
 
@@ -34,8 +34,8 @@ pub(super) struct Reference {
     pub contiguous: Depths,
     /// Those along which the next iteration's element is also read by this one.
     shifted: Depths,
-    /// It is a privatized scalar, which the model takes to be in a register.
-    pub in_register: bool,
+    /// The array is a temporary, which takes memory only as far as the schedule expands it.
+    pub temporary: bool,
     /// An index into [`Model::patterns`].
     pattern: usize,
 }
@@ -66,6 +66,8 @@ pub(super) struct Model<'a> {
     pub facts: SecondaryMap<StmtId, Facts>,
     /// The loops on which each node depends.
     pub varies: HashMap<NodeId, Depths>,
+    /// The statements that use each temporary, and the loops on which their subscripts depend.
+    temporaries: BTreeMap<ArrayId, Vec<(StmtId, Depths)>>,
     patterns: Vec<Pattern>,
     /// For each pattern, the least and greatest constant in each subscript, and that dimension's stride.
     halos: Vec<Vec<(i64, i64, f64)>>,
@@ -88,6 +90,23 @@ struct Path {
     /// The iterations of each loop that one run of the current node covers.
     extents: SecondaryMap<LoopId, f64>,
     packed: Vec<NodeId>,
+    /// The temporaries that are in memory, each with the loops along which it takes no room.
+    expanded: Vec<(ArrayId, Vec<LoopId>)>,
+}
+
+impl Path {
+    fn placed(&self) -> Depths {
+        depths_of(self.levels.iter().map(|level| level.depth))
+    }
+
+    /// Whether the array of `reference` is a temporary that takes no room along the loop `id`.
+    fn contracts(&self, reference: &Reference, id: LoopId) -> bool {
+        self.expanded.iter().any(|(array, loops)| *array == reference.array && loops.contains(&id))
+    }
+
+    fn in_register(&self, reference: &Reference) -> bool {
+        reference.temporary && !self.expanded.iter().any(|(array, _)| *array == reference.array)
+    }
 }
 
 fn depths_of(counters: impl IntoIterator<Item = usize>) -> Depths {
@@ -120,6 +139,7 @@ impl<'a> Model<'a> {
             sizes,
             facts,
             varies,
+            temporaries: BTreeMap::new(),
             patterns: Vec::new(),
             halos: Vec::new(),
         };
@@ -153,13 +173,13 @@ impl<'a> Model<'a> {
 
     fn reference(&mut self, stmt: StmtId, place: &Place, node: Option<NodeId>) -> Reference {
         let (scop, bytes) = (self.scop, i64::from(place.ty.lane_bytes()));
-        let (strides, in_register) = match &scop.arrays[place.array].storage {
+        let (strides, temporary) = match &scop.arrays[place.array].storage {
             Storage::Memory { strides, .. } => (strides.clone(), false),
             Storage::Temporary(_) => {
                 let rows = |dim: usize| {
                     Expr::from(bytes << (10 * (place.subscripts.len() - 1 - dim)).min(30))
                 };
-                ((0..place.subscripts.len()).map(rows).collect(), scop.is_scalar(place.array))
+                ((0..place.subscripts.len()).map(rows).collect(), true)
             }
         };
         let address: Expr = strides
@@ -202,6 +222,10 @@ impl<'a> Model<'a> {
         let contiguous = depths_of(
             each(varies).filter(|&depth| slope(depth).is_some_and(|slope| slope.abs() == bytes)),
         );
+        
+        if temporary {
+            self.temporaries.entry(place.array).or_default().push((stmt, varies));
+        }
         let places = scop.places(stmt);
         let is_shifted = |&depth: &usize| {
             let next = |subscript: &Expr| {
@@ -220,7 +244,7 @@ impl<'a> Model<'a> {
             varies,
             contiguous,
             shifted,
-            in_register,
+            temporary,
             pattern,
         }
     }
@@ -245,15 +269,42 @@ impl<'a> Model<'a> {
         let Some(&first) = stmts.first() else { return 0.0 };
         let around: Vec<LoopId> =
             each(placed).map(|depth| self.scop.stmts[first].loops[depth]).collect();
-        let start =
-            Path { levels: Vec::new(), extents: self.sizes.trips.clone(), packed: Vec::new() };
+        let mut start = Path {
+            levels: Vec::new(),
+            extents: self.sizes.trips.clone(),
+            packed: Vec::new(),
+            expanded: Vec::new(),
+        };
         let mut path = start.clone();
         around.iter().for_each(|&id| self.enter(&mut path, id, first, LoopKind::Plain));
+        self.expand(&mut path, tree);
+        start.expanded = path.expanded.clone();
         self.compute(tree, &path, true).hypot(if misses {
             self.memory(tree, &around, start)
         } else {
             0.0
         })
+    }
+
+    /// The instances of `stmts`.
+    pub fn count(&self, stmts: &[StmtId]) -> f64 {
+        stmts.iter().map(|&stmt| self.facts[stmt].count).sum()
+    }
+
+    /// Goes into `part`: a temporary that it shares with others must be in memory, unless the loops
+    /// around them all leave it just one element.
+    fn expand(&self, path: &mut Path, part: &Tree) {
+        for (&array, users) in &self.temporaries {
+            let inside = users.iter().filter(|(stmt, _)| part.holds(*stmt)).count();
+            let is_new = !path.expanded.iter().any(|(known, _)| *known == array);
+            if is_new
+                && 0 < inside
+                && inside < users.len()
+                && users.iter().any(|(_, varies)| varies & !path.placed() != 0)
+            {
+                path.expanded.push((array, path.levels.iter().map(|level| level.id).collect()));
+            }
+        }
     }
 
     /// Goes inside a loop that holds `stmt`.
