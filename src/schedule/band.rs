@@ -4,7 +4,7 @@ use super::cost::Model;
 use super::directions::{Depths, each, outer};
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr, Var};
-use crate::isl::{Error, NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet};
+use crate::isl::{NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet};
 use crate::scop::{Member, StmtId, TileSize, Tree};
 
 /// isl's scheduler may use this many operations on one group.
@@ -62,8 +62,8 @@ impl Search<'_> {
                 .with_budget(SCHEDULER_BUDGET, || scheduled_band(model, group, placed))
             {
                 Ok(found) if found.len() > members.len() => members = found,
-                Ok(_) | Err(Error::OverBudget) => {}
-                Err(error) => return Err(error),
+                // With its coefficients bounded, isl may find no schedule at all, and calls that an error.
+                Ok(_) | Err(_) => {}
             }
         }
         if is_memory_bound {

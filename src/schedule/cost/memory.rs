@@ -89,8 +89,10 @@ impl Model<'_> {
                     }
                 }
                 Tree::Tile(member, size, _) => _ = model.enter_tile(&mut path, member, size),
-                Tree::Sequence(parts) => parts.iter().for_each(|part| model.expand(&mut path, part)),
-Tree::Pack(pack, _) => {
+                Tree::Sequence(parts) => {
+                    parts.iter().for_each(|part| model.expand(&mut path, part))
+                }
+                Tree::Pack(pack, _) => {
                     path.packed.extend(model.scop.nodes.reachable(&[pack.operand]))
                 }
                 _ => {}
@@ -210,7 +212,7 @@ Tree::Pack(pack, _) => {
     /// The cache lines that `reference` touches in one run of the node at `path`.
     fn lines(&self, reference: &Reference, path: &Path, order: &Path) -> f64 {
         let line = f64::from(self.target.cache_line_bytes);
-        
+
         let strides = self.patterns[reference.pattern]
             .strides
             .iter()
@@ -245,7 +247,9 @@ Tree::Pack(pack, _) => {
         let (mut run, mut streams) = (reference.bytes, 1.0);
         let strides = &self.patterns[reference.pattern].strides;
         for level in order.levels.iter().rev() {
-            let Some(&(_, stride)) = strides.iter().find(|(id, _)| *id == level.id && !order.contracts(reference, *id)) else {
+            let Some(&(_, stride)) =
+                strides.iter().find(|(id, _)| *id == level.id && !order.contracts(reference, *id))
+            else {
                 continue;
             };
             if stride <= run + f64::from(self.target.cache_line_bytes) {

@@ -222,7 +222,7 @@ impl<'a> Model<'a> {
         let contiguous = depths_of(
             each(varies).filter(|&depth| slope(depth).is_some_and(|slope| slope.abs() == bytes)),
         );
-        
+
         if temporary {
             self.temporaries.entry(place.array).or_default().push((stmt, varies));
         }
