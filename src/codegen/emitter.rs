@@ -15,6 +15,8 @@ pub(super) struct Unit<'a> {
     pub ast: &'a IslAst,
     pub target: &'a Target,
     pub name: &'a str,
+    /// Small sizes are not treated apart.
+    pub always: bool,
     pub helpers: Vec<Function>,
     /// How many helpers have been begun.
     pub started: usize,

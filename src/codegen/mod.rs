@@ -42,8 +42,15 @@ pub fn generate(
     if !target.hosted && entry::scratch_arrays(ast).next().is_some() {
         return Err(CodegenError::NoAllocator);
     }
-    let mut unit =
-        emitter::Unit { ast, target, name, helpers: Vec::new(), started: 0, locals: ast.locals };
+    let mut unit = emitter::Unit {
+        ast,
+        target,
+        name,
+        always,
+        helpers: Vec::new(),
+        started: 0,
+        locals: ast.locals,
+    };
     let gate = if always { None } else { entry::gate(&mut unit) };
     let run = entry::run(&mut unit, !always && gate.is_none());
     Ok(RegionCode { gate, module: Module { functions: [vec![run], unit.helpers].concat() } })

@@ -116,6 +116,7 @@ impl Emitter<'_, '_> {
         let function = start.b.finish();
         self.unit.helpers.push(function);
 
+        let worthwhile = if self.unit.always { &Cond::TRUE } else { worthwhile };
         let parallel = self
             .cond(&Cond::all([self.tile.copies[0].resolve_cond(worthwhile), Cond::lt(1, most)]));
         let fork = |this: &mut Self| {
