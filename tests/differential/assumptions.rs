@@ -1,0 +1,108 @@
+//! Where something that the new code needs is false, the original runs.
+
+use polyloom::Target;
+
+use crate::harness::{Input, Kernel};
+use crate::kernels::PRODUCT;
+
+#[test]
+fn arrays_may_touch_but_not_overlap() {
+    let kernel = Kernel::new(PRODUCT);
+    let trial = kernel.forced(&Target::AVX2);
+    let placed = |host, guest, shift| Input {
+        overlap: Some((host, guest, shift)),
+        ..Input::new(&[5, 6, 7])
+    };
+    for (host, guest, length) in [("A", "C", 35), ("B", "C", 42), ("C", "A", 30), ("C", "B", 30)] {
+        trial.falls_back(&placed(host, guest, 0)).falls_back(&placed(host, guest, length - 1));
+        assert_eq!(trial.agrees(&placed(host, guest, length)).new_code, 1);
+    }
+    assert_eq!(trial.agrees(&placed("A", "B", 1)).new_code, 1, "both are only read");
+}
+
+#[test]
+fn a_subscript_past_its_row() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, int ld, double A[n + 1][ld]) {
+            for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) A[i][j] = A[i][j] * 0.5 + j;
+        }",
+    );
+    kernel.forced(&Target::AVX2).runs(&[6, 9, 9]).falls_back(&Input::new(&[6, 10, 9]));
+}
+
+#[test]
+fn a_narrow_subscript_that_wraps() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, int first, float A[n][256]) {
+            for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) A[i][(uint8_t)(first + j)] += j;
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    trial.runs(&[3, 20, 100]);
+    for first in [108, 109, 236, 237, -5] {
+        trial.agrees(&Input::new(&[3, 20, first]));
+    }
+    trial.agrees(&Input::new(&[3, 600, 0]));
+}
+
+#[test]
+fn an_unsigned_counter_that_wraps() {
+    let kernel = Kernel::new(
+        "void f(unsigned first, unsigned end, int n, double A[n][16]) {
+            for (unsigned j = first; j != end; j++) for (int i = 0; i < n; i++) A[i][j - first] += j;
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    trial.runs(&[2, 15, 3]);
+    for first in [-4, (1 << 31) - 4, 1 << 31] {
+        trial.agrees(&Input::new(&[first, first + 9, 3]));
+    }
+}
+
+#[test]
+fn counters_near_the_ends_of_their_range() {
+    let kernel = Kernel::new(
+        "void f(long first, long end, long n, double A[n][16]) {
+            for (long j = first; j < end; j++) for (long i = 0; i < n; i++) A[i][j - first] += 1;
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX512);
+    trial.runs(&[-5, 6, 3]);
+    for first in [i64::MAX - 11, i64::MIN, 1 << 40, (1 << 40) - 11, -(1 << 40)] {
+        trial.agrees(&Input::new(&[first, first + 11, 3]));
+    }
+}
+
+#[test]
+fn a_bound_that_the_nest_overwrites() {
+    let kernel = Kernel::new(
+        "void f(int n, int A[n][20], int N[1]) {
+            N[0] = 17;
+            for (int j = 0; j < N[0]; j++) for (int i = 0; i < n; i++) A[i][j] = 5;
+        }",
+    );
+    let inside = Input { overlap: Some(("A", "N", 22)), ..Input::new(&[4]) };
+    kernel.forced(&Target::AVX2).runs(&[4]).falls_back(&inside);
+}
+
+#[test]
+fn empty_loops_touch_no_memory() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, double A[n][m], double X[n * m], int S[n * m]) {
+            for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) A[i][j] += X[S[0] & 0];
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    trial.runs(&[2, 3]);
+    for sizes in [[0, 3], [3, 0], [0, 0], [-4, 3]] {
+        trial.agrees(&Input::new(&sizes));
+    }
+}
+
+#[test]
+fn without_scratch_memory_the_original_runs_and_errno_stays() {
+    let kernel = Kernel::new(PRODUCT);
+    let (trial, input) = (kernel.forced(&Target::AVX2), Input::new(&[20, 20, 20]));
+    assert_eq!(trial.agrees(&input).mallocs, 1);
+    trial.falls_back(&Input { malloc_fails: true, ..input });
+}
