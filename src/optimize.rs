@@ -10,11 +10,12 @@ use crate::isl::Ctx;
 use crate::pass::{PassContext, Pipeline, ScopPass, UnknownPass};
 use crate::scop::detect::{Candidate, Detector};
 use crate::scop::{Reason, Rejection, builder};
-use crate::transform::{DeLicm, ForwardOpTree, Privatize, Simplify};
+use crate::transform::{DeLicm, ForwardOpTree, Privatize, Simplify, SplitBorders};
 use crate::{Nest, Options, Target, Verdict, codegen, schedule};
 
 /// The passes that run unless [`Options::passes`] names others.
-pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,delicm,simplify,privatize,schedule";
+pub const DEFAULT_PASSES: &str =
+    "simplify,forward-op-tree,delicm,simplify,privatize,split-borders,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
@@ -69,11 +70,12 @@ pub struct Optimized {
 
 /// The pipeline that `options` ask for.
 pub fn pipeline(options: &Options) -> Result<Pipeline, UnknownPass> {
-    let known: [Rc<dyn ScopPass>; 5] = [
+    let known: [Rc<dyn ScopPass>; 6] = [
         Rc::new(Simplify),
         Rc::new(ForwardOpTree),
         Rc::new(DeLicm),
         Rc::new(Privatize),
+        Rc::new(SplitBorders),
         Rc::new(schedule::Schedule),
     ];
     Pipeline::parse(options.passes.as_deref().unwrap_or(DEFAULT_PASSES), &known)

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Structure;
 use crate::ir::{Block, Function, Op, Type, Value, ValueDef};
@@ -14,6 +14,7 @@ use crate::ir::{Block, Function, Op, Type, Value, ValueDef};
 /// The invariant values of a function, with those that compute the same thing identified.
 pub struct Invariance {
     first: SecondaryMap<Value, Option<Value>>,
+    unwritten: EntitySet<Value>,
 }
 
 impl Invariance {
@@ -41,6 +42,11 @@ impl Invariance {
         self.first[value]
     }
 
+    /// Whether `value` is loaded from memory that the function does not plainly write.
+    pub fn is_unwritten(&self, value: Value) -> bool {
+        self.unwritten.contains(value)
+    }
+
     fn number(
         function: &Function,
         order: &[Block],
@@ -52,13 +58,16 @@ impl Invariance {
                 first[value] = Some(value);
             }
         }
-        let mut known = HashMap::new();
+        let (mut known, mut unwritten) = (HashMap::new(), EntitySet::new());
         for &inst in order.iter().flat_map(|&block| &function.blocks[block].insts) {
             let data = &function.insts[inst];
             let Some(result) = data.result else { continue };
             let ty = function.ty(result);
             let op = match data.op {
-                Op::Load(_) if stays(data.args[0], ty) => None,
+                Op::Load(_) if stays(data.args[0], ty) => {
+                    unwritten.insert(result);
+                    None
+                }
                 _ if data.op.is_pure() => Some(&data.op),
                 _ => continue,
             };
@@ -67,7 +76,7 @@ impl Invariance {
                 first[result] = Some(*known.entry((op, data.flags, args, ty)).or_insert(result));
             }
         }
-        Invariance { first }
+        Invariance { first, unwritten }
     }
 
     /// The pointer from which `address` is derived.

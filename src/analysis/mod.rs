@@ -5,7 +5,7 @@ mod invariance;
 mod loops;
 mod structure;
 
-pub use evolution::{Evolution, Need, Symbol, Test};
+pub use evolution::{Evolution, Need, Origin, Symbol, Test};
 pub use invariance::Invariance;
 pub use loops::{Loop, LoopId, Loops};
 pub use structure::{Gate, Item, Structure};

@@ -63,6 +63,8 @@ pub enum Layout {
 pub enum Base {
     /// A pointer of the program.
     Param(ParamId),
+    /// The pointer that the first subscript picks; the first stride is not part of the address.
+    Rows(crate::scop::Rows),
     /// Memory that the generated code allocates.
     Scratch {
         /// Its size, in terms of the setup.

@@ -28,7 +28,12 @@ impl Lowering {
         for array in self.scop.arrays.keys() {
             let layout = match self.scop.arrays[array].storage.clone() {
                 Storage::Memory { base, offset, strides } => {
-                    Layout::Memory { base: Base::Param(base), offset, strides }
+                    let rows = self.scop.arrays[array].rows.clone();
+                    Layout::Memory {
+                        base: rows.map_or(Base::Param(base), Base::Rows),
+                        offset,
+                        strides,
+                    }
                 }
                 Storage::Temporary(_) => self.lay_out_temporary(array)?,
             };

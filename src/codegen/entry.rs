@@ -55,13 +55,16 @@ pub(super) fn gate(unit: &mut Unit) -> Option<Function> {
 }
 
 /// The function that checks the assumptions, and the sizes too if `gated`, and then runs the loops.
-pub(super) fn run(unit: &mut Unit, gated: bool) -> Function {
+pub(super) fn run(unit: &mut Unit, gated: bool, always: bool) -> Function {
     let (ast, scop) = (unit.ast, &unit.ast.scop);
     let params = [&scop.inputs[..], &[Type::PTR]].concat();
     let mut emitter = Emitter::new(unit, unit.name.to_owned(), &params, &[Type::I1]);
     let give_up = emitter.b.new_block();
     emitter.overflowed = Some(emitter.b.int(Type::I1, 0));
     emitter.check_assumptions(scop, gated.then_some(&ast.worthwhile), give_up);
+    for assumption in scop.assumptions.iter().filter(|assumption| !assumption.apart.is_empty()) {
+        emitter.check_apart(&assumption.apart, always, give_up);
+    }
     let memory = emitter.allocate(give_up);
     emitter.node(&ast.root);
     emitter.store_outputs(emitter.b.param(scop.inputs.len()));
@@ -78,7 +81,7 @@ pub(super) fn run(unit: &mut Unit, gated: bool) -> Function {
 
 impl Emitter<'_, '_> {
     /// Goes on only if `cond` holds, and no checked arithmetic has overflowed.
-    fn insist(&mut self, cond: &Cond, give_up: Block) {
+    pub(super) fn insist(&mut self, cond: &Cond, give_up: Block) {
         let (holds, no) = (self.cond(cond), self.b.int(Type::I1, 0));
         let overflowed = self.overflowed.as_mut().map_or(no, |flag| std::mem::replace(flag, no));
         let (fine, next) = (self.select(overflowed, no, holds), self.b.new_block());

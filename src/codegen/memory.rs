@@ -5,6 +5,7 @@
 use cranelift_entity::EntityRef;
 
 use super::emitter::{Emitter, Loaded};
+use super::rows::Row;
 use super::statement::Instance;
 use crate::ast::{Base, Layout};
 use crate::expr::{Expr, Var};
@@ -20,9 +21,15 @@ enum Pattern {
     Scattered,
 }
 
+/// What an offset is added to.
+enum Start {
+    Pointer(Value),
+    Row(Row),
+}
+
 /// A place of one instance.
 struct Address {
-    base: Value,
+    base: Start,
     /// In bytes; it may involve the lane.
     offset: Expr,
     pattern: Pattern,
@@ -159,14 +166,17 @@ impl Emitter<'_, '_> {
         writes: bool,
     ) -> Option<Address> {
         let layout = &self.unit.ast.layouts[&place.array];
-        let (Layout::Memory { base, .. }, Some(offset)) = (layout, layout.offset(place)) else {
+        let (Layout::Memory { base, strides, .. }, Some(offset)) = (layout, layout.offset(place))
+        else {
             return None;
         };
         let (mut offset, size) = (instance.resolve(&offset), i64::from(place.ty.lane_bytes()));
+        let row = matches!(base, Base::Rows(_)).then(|| instance.resolve(&place.subscripts[0]));
         let pattern = match offset
             .linear_in(Var::Lane(self.tile.lanes))
             .and_then(|(slope, _)| slope.as_const())
         {
+            _ if row.as_ref().is_some_and(|row| row.involves(Var::is_lane)) => Pattern::Scattered,
             Some(0) => Pattern::Same,
             Some(slope) if slope == size => Pattern::Ascending,
             Some(slope) if slope == -size => Pattern::Descending,
@@ -200,8 +210,14 @@ impl Emitter<'_, '_> {
         let mask = self.mask(&relevant, 0);
         Some(Address {
             base: match base {
-                Base::Param(param) => self.params[param],
-                Base::Scratch { .. } => self.scratch[&place.array],
+                Base::Param(param) => Start::Pointer(self.params[param]),
+                Base::Scratch { .. } => Start::Pointer(self.scratch[&place.array]),
+                Base::Rows(rows) => Start::Row(Row {
+                    rows: rows.clone(),
+                    number: row.unwrap_or_default(),
+                    stride: strides[0].clone(),
+                    mask,
+                }),
             },
             offset,
             pattern,
@@ -215,9 +231,15 @@ impl Emitter<'_, '_> {
     }
 
     fn pointer(&mut self, at: &Address, lane: u16) -> Value {
-        let offset = at.offset.substitute(&|var| var.is_lane().then(|| i64::from(lane).into()));
+        let (base, offset) = match &at.base {
+            Start::Pointer(base) => (*base, at.offset.clone()),
+            Start::Row(row) => {
+                (self.row_pointer(row, lane), &at.offset - &row.stride * &row.number)
+            }
+        };
+        let offset = offset.substitute(&|var| var.is_lane().then(|| i64::from(lane).into()));
         let parts = [&offset - offset.constant(), offset.constant().into()];
-        parts.iter().filter(|part| !part.is_zero()).fold(at.base, |pointer, part| {
+        parts.iter().filter(|part| !part.is_zero()).fold(base, |pointer, part| {
             let bytes = self.expr(part);
             self.pure(Op::PtrAdd, Flags::NONE, &[pointer, bytes], Type::PTR)
         })

@@ -10,6 +10,7 @@ mod expr;
 mod loops;
 mod memory;
 mod outline;
+mod rows;
 mod statement;
 
 use crate::ast::IslAst;
@@ -39,7 +40,8 @@ pub fn generate(
     {
         return Err(CodegenError::OpaqueStatement);
     }
-    if !target.hosted && entry::scratch_arrays(ast).next().is_some() {
+    let sorts_rows = ast.scop.assumptions.iter().any(|assumption| !assumption.apart.is_empty());
+    if !target.hosted && (sorts_rows || entry::scratch_arrays(ast).next().is_some()) {
         return Err(CodegenError::NoAllocator);
     }
     let mut unit = emitter::Unit {
@@ -52,6 +54,6 @@ pub fn generate(
         locals: ast.locals,
     };
     let gate = if always { None } else { entry::gate(&mut unit) };
-    let run = entry::run(&mut unit, !always && gate.is_none());
+    let run = entry::run(&mut unit, !always && gate.is_none(), always);
     Ok(RegionCode { gate, module: Module { functions: [vec![run], unit.helpers].concat() } })
 }

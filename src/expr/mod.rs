@@ -3,6 +3,7 @@
 //! An [`Expr`] is always a polynomial in normal form, so equal polynomials compare equal. What is
 //! not a polynomial (a quotient, a minimum, a choice) is one of its factors.
 
+mod cases;
 mod cond;
 mod from_isl;
 mod print;

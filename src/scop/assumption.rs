@@ -1,5 +1,6 @@
 //! What the model takes for granted, and generated code checks.
 
+use super::Extent;
 use crate::expr::Cond;
 
 /// Parameters in bounds and subscripts are checked to fit this many bits, apart from the sign.
@@ -32,4 +33,7 @@ pub struct Assumption {
     pub description: String,
     /// What must hold.
     pub cond: Cond,
+    /// No two of these intervals may overlap either, unless both are only read. This is checked
+    /// last, since it reads row tables.
+    pub apart: Vec<Extent>,
 }

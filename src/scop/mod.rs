@@ -10,6 +10,7 @@ pub(crate) mod builder;
 pub(crate) mod detect;
 mod print;
 mod rejection;
+mod rows;
 mod tree;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -18,6 +19,7 @@ pub use access::{Access, AccessKind};
 pub use assumption::{Assumption, AssumptionKind, MAX_PARAM_BITS};
 pub use body::{Assignment, Node, NodeId, Nodes, Place};
 pub(crate) use rejection::{Reason, Rejection};
+pub use rows::{Extent, RowTable, Rows};
 pub use tree::{LoopKind, Member, Pack, TileSize, Tree};
 
 pub use crate::analysis::LoopId;
@@ -117,6 +119,9 @@ pub struct Array {
     pub storage: Storage,
     /// The size of an element. An access may cover several, along the last dimension.
     pub element_bytes: u32,
+    /// If given, the first subscript picks a pointer, which takes the place of the base. The first
+    /// stride then only tells how long a row is.
+    pub rows: Option<Rows>,
 }
 
 /// Where an array lives.
@@ -167,7 +172,12 @@ impl Scop {
     /// Adds a scalar.
     pub fn add_temporary(&mut self, name: impl Into<String>, ty: Type) -> ArrayId {
         let storage = Storage::Temporary(ty);
-        self.arrays.push(Array { name: name.into(), storage, element_bytes: ty.lane_bytes() })
+        self.arrays.push(Array {
+            name: name.into(),
+            storage,
+            element_bytes: ty.lane_bytes(),
+            rows: None,
+        })
     }
 
     /// Whether only the region sees `array`, and nothing after it.

@@ -1,11 +1,13 @@
 //! Passes that rewrite statements and their accesses, so that scalars stop tying down the schedule.
 
+mod borders;
 mod delicm;
 mod forward;
 mod privatize;
 mod simplify;
 mod zone;
 
+pub use borders::SplitBorders;
 pub use delicm::DeLicm;
 pub use forward::ForwardOpTree;
 pub use privatize::Privatize;

@@ -1,9 +1,13 @@
 //! Loop counters, and the values that step along with them.
 
+use super::pointer::by_parity;
 use super::{Evolution, Form, Found};
 use crate::analysis::LoopId;
-use crate::expr::{Expr, Var};
+use crate::expr::{Cond, Expr, Var};
 use crate::ir::{BinaryOp, Flags, Op, Terminator, Value};
+
+/// The most buffers that may take turns.
+const MAX_PERIOD: usize = 4;
 
 impl Evolution<'_> {
     /// The first value of the counter of loop `id`, in terms of outer counters.
@@ -44,6 +48,9 @@ impl Evolution<'_> {
             let exact = first.exact && advance.exact;
             return Ok(Form::from_parts(&first.expr + &advance.expr, exact, &[&first, &advance]));
         }
+        if let Some(form) = self.rotation(param, id, &(Expr::from(counter) - &start.expr)) {
+            return Ok(form);
+        }
         // It may trail another value by one iteration, and start where that one would have.
         let next = self.form(next, latch).map_err(|_| param)?;
         let at = |value: Expr| next.expr.substitute(&|var| (var == counter).then(|| value.clone()));
@@ -55,6 +62,55 @@ impl Evolution<'_> {
             ));
         }
         Err(param)
+    }
+
+    /// The form of a parameter that goes round a few values, as swapped pointers and toggled flags
+    /// do. `round` counts the iterations from 0.
+    fn rotation(&mut self, param: Value, id: LoopId, round: &Expr) -> Option<Form> {
+        let header = self.structure.loops.all[id].header;
+        let (mut values, mut current) = (Vec::new(), param);
+        while values.is_empty() || current != param {
+            let is_sibling = self.function.blocks[header].params.contains(&current);
+            let [(preheader, first), (_, next)] =
+                self.structure.incoming(self.function, current)[..]
+            else {
+                return None;
+            };
+            if !is_sibling || values.len() == MAX_PERIOD {
+                return None;
+            }
+            values.push(self.form(first, preheader).ok()?);
+            current = next;
+            if let Some(second) = self.toggled(param, next, &values) {
+                values.push(second);
+                break;
+            }
+        }
+        let phase = round.modulo(values.len() as i64);
+        let cases = values.iter().map(|form| form.expr.clone()).enumerate().rev();
+        let (_, expr) = cases.reduce(|(_, later), (turn, value)| {
+            let (shared, own) = value.partition(|term| later.terms().contains(term));
+            (turn, by_parity(&Cond::equal(&phase, turn as i64), own, later - &shared) + shared)
+        })?;
+        let exact = values.iter().all(|form| form.exact);
+        Some(Form::from_parts(expr, exact, &values.iter().collect::<Vec<_>>()))
+    }
+
+    /// The second value of `param`, if `next` is `constant - param` or `param ^ constant`.
+    fn toggled(&self, param: Value, next: Value, values: &[Form]) -> Option<Form> {
+        let ([first], inst) = (values, self.function.def_inst(next)?) else { return None };
+        let (ty, first) = (self.function.ty(param), first.expr.as_const()?);
+        let second = match (&inst.op, &inst.args[..]) {
+            (Op::Binary(BinaryOp::Xor), &[a, b]) if a == param => {
+                first ^ self.function.as_int(b)?
+            }
+            (Op::Binary(BinaryOp::Sub), &[a, b]) if b == param => {
+                self.function.as_int(a)?.wrapping_sub(first)
+            }
+            _ => return None,
+        };
+        let second = i32::try_from(ty.signed(ty.truncate(second as u64))).ok()?;
+        Some(Form::exactly(i64::from(second)))
     }
 
     /// What is added to `param` on the way to `next`; exact if no addition can wrap.
@@ -89,8 +145,8 @@ impl Evolution<'_> {
         matches!(step, 1 | -1).then_some(step)
     }
 
-    /// Whether a branch out of loop `id` tests `param`, or something a few operations away from it.
-    fn decides_exit(&self, param: Value, id: LoopId) -> bool {
+    /// The conditions of the branches out of loop `id`.
+    pub(super) fn exit_tests(&self, id: LoopId) -> Vec<Value> {
         let loops = &self.structure.loops;
         let mut tested = Vec::new();
         for &block in &loops.all[id].blocks {
@@ -100,6 +156,12 @@ impl Evolution<'_> {
                 tested.push(*cond);
             }
         }
+        tested
+    }
+
+    /// Whether a branch out of loop `id` tests `param`, or something a few operations away from it.
+    fn decides_exit(&self, param: Value, id: LoopId) -> bool {
+        let mut tested = self.exit_tests(id);
         (0..4).any(|_| {
             let insts = tested.iter().filter_map(|&value| self.function.def_inst(value));
             tested = insts.flat_map(|inst| inst.args.clone()).collect();

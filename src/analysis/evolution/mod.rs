@@ -8,16 +8,19 @@
 //! round; it equals the source's own counter, or its negative, where that steps by one.
 
 mod induction;
+mod pointer;
 mod test;
+mod wrap;
 
 use std::collections::HashMap;
 
 use cranelift_entity::{EntitySet, PrimaryMap};
 
+pub use pointer::Origin;
 pub use test::Test;
 
 use super::{Invariance, LoopId, Structure};
-use crate::expr::{Atom, Cond, Expr, ParamId, Var};
+use crate::expr::{Cond, Expr, ParamId, Var};
 use crate::ir::{
     BinaryOp, Block, CastOp, Flags, Function, InstData, Op, Type, UnaryOp, Value, ValueDef,
 };
@@ -50,6 +53,9 @@ pub enum Symbol {
     Value(Value),
     /// A polynomial in other parameters that is not affine.
     Formula(Expr),
+    /// The pointer that is stored at this address, which depends on counters. It is no parameter
+    /// of the region, and means something only as the base of an address.
+    Row(Expr),
 }
 
 /// On failure, the value that is not a polynomial.
@@ -149,7 +155,11 @@ impl<'a> Evolution<'a> {
     /// Whether `var` is a parameter that holds an address.
     pub fn is_pointer(&self, var: Var) -> bool {
         let Var::Param(param) = var else { return false };
-        matches!(self.symbols[param], Symbol::Value(value) if self.function.ty(value) == Type::PTR)
+        match self.symbols[param] {
+            Symbol::Value(value) => self.function.ty(value) == Type::PTR,
+            Symbol::Formula(_) => false,
+            Symbol::Row(_) => true,
+        }
     }
 
     /// The form of `value` as `block` sees it.
@@ -239,7 +249,10 @@ impl<'a> Evolution<'a> {
         };
         match inst.op {
             Op::Binary(BinaryOp::Add) => sum(self, 1, no_wrap),
-            Op::Binary(BinaryOp::Sub) => sum(self, -1, no_wrap),
+            Op::Binary(BinaryOp::Sub) => match self.converted_pointers(inst) {
+                Some([end, start]) => self.distance(start, end, block),
+                None => sum(self, -1, no_wrap),
+            },
             Op::Binary(BinaryOp::Or) if inst.flags.has(Flags::DISJOINT) => sum(self, 1, true),
             Op::PtrAdd => sum(self, 1, false),
             Op::Binary(BinaryOp::Mul) => {
@@ -257,6 +270,10 @@ impl<'a> Evolution<'a> {
             Op::Cast(cast) => self.cast(value, cast, inst),
             // One parameter is kinder to isl than a quotient or a choice among parameters.
             _ if invariant => Err(value),
+            Op::Load(_) if ty == Type::PTR => self.row(value, inst.args[0]).ok_or(value),
+            Op::Binary(op @ (BinaryOp::URem | BinaryOp::SRem)) if constant.is_none() => {
+                self.wrapped(op, inst, block)?.ok_or(value)
+            }
             Op::Unary(UnaryOp::Freeze) => {
                 Ok(Form { exact: false, ..self.form(inst.args[0], block)? })
             }
@@ -379,7 +396,8 @@ impl<'a> Evolution<'a> {
         Ok(merged)
     }
 
-    fn signed(&mut self, value: Value, block: Block) -> Found<Form> {
+    /// The form of `value`, read as a signed number.
+    pub fn signed(&mut self, value: Value, block: Block) -> Found<Form> {
         Ok(self.form(value, block)?.signed(self.function.ty(value)))
     }
 
@@ -389,16 +407,5 @@ impl<'a> Evolution<'a> {
             return Err(value);
         }
         Ok(form.non_negative())
-    }
-
-    /// The one pointer to which the address `expr` adds an offset, and that offset.
-    pub fn split_address(&self, expr: &Expr) -> Option<(ParamId, Expr)> {
-        let (base, offset) = expr.partition(|term| {
-            term.factors.iter().any(|atom| atom.involves(|v| self.is_pointer(v)))
-        });
-        match base.as_atom()? {
-            Atom::Var(Var::Param(base)) => Some((*base, offset)),
-            _ => None,
-        }
     }
 }

@@ -220,9 +220,7 @@ impl Evolution<'_> {
         if self.invariance.first(a).is_some() && self.invariance.first(b).is_some() {
             return Err(a);
         }
-        let (a, b) = (self.form(a, block)?, self.form(b, block)?);
-        let mut gap = Form::from_parts(self.linearize(&(&b.expr - &a.expr)), false, &[&a, &b])
-            .signed(Type::I64);
+        let mut gap = self.distance(a, b, block)?.signed(Type::I64);
         let cond = if equality {
             Cond::zero(gap.expr)
         } else {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::delinearize::{self, Linear};
+use super::roots::Roots;
 use super::{Builder, Built};
-use crate::analysis::Symbol;
-use crate::expr::{Expr, ParamId, gcd, map_of};
+use crate::analysis::{Origin, Symbol};
+use crate::expr::{Expr, ParamId, Var, gcd, map_of};
 use crate::ir::{Block, Inst, Op, Type};
 use crate::isl::{Dim, Set};
 use crate::scop::rejection::{describe, source_name};
-use crate::scop::{Array, ArrayId, AssumptionKind, Place, Reason, Rejection, Storage};
+use crate::scop::{Array, ArrayId, AssumptionKind, Place, Reason, Rejection, Rows, Storage};
 
 const MAX_ARRAYS: usize = 64;
 
@@ -24,6 +25,8 @@ struct Reference {
     align: u32,
     writes: bool,
     offset: Linear,
+    /// Which of the rows, if they lie anywhere. The subscripts are those within it.
+    row: Option<Expr>,
     subscripts: Vec<Expr>,
 }
 
@@ -36,28 +39,48 @@ pub(super) struct Footprint {
 
 impl Builder<'_> {
     pub(super) fn find_arrays(&mut self) -> Built<Vec<Footprint>> {
-        let mut references = Vec::new();
+        let mut found = Vec::new();
         for &block in &self.structure.order {
             for &inst in &self.function.blocks[block].insts {
-                references.extend(self.reference(inst, block)?);
+                found.extend(self.reference(inst, block)?);
             }
         }
-        // A load that became a parameter has its own array, so that it is checked against stores.
-        let mut groups: BTreeMap<(ParamId, bool), Vec<Reference>> = BTreeMap::new();
-        for (base, reference) in references {
+        let roots = Roots::new(found.iter().map(|(origin, ..)| origin));
+        let mut rooted = Vec::new();
+        for (origin, address, mut reference) in found {
+            let (base, rows) = self.root(&roots, &origin, &address, reference.block);
+            self.use_param(base);
+            if let Some((rows, row)) = &rows {
+                self.use_vars(match rows {
+                    Rows::Listed(pointers) => pointers.iter().map(|&it| Var::Param(it)).collect(),
+                    Rows::Table(table) => table.offset.vars(),
+                });
+                self.use_vars(row.vars());
+                reference.row = Some(row.settled(self.domain(reference.block))?);
+            }
+            let (_, offset) = self.evolution.origin(&address).expect("it has been split before");
+            let is_pointer = reference.ty == Type::PTR && !reference.writes && rows.is_none();
+            let entry = roots.table_row(base, &offset).filter(|_| is_pointer);
+            self.entries.extend(entry.clone().map(|(table, row)| (table, reference.block, row)));
+            rooted.push((base, rows.map(|(rows, _)| rows), entry.is_some(), reference));
+        }
+        // A load that is taken not to change has its own array, so that it is checked against stores.
+        let mut groups: BTreeMap<(ParamId, Option<Rows>, bool), Vec<Reference>> = BTreeMap::new();
+        for (base, rows, is_entry, reference) in rooted {
             let result = self.function.insts[reference.inst].result;
             let hoisted = result.is_some_and(|result| self.used_param(result).is_some());
-            groups.entry((base, hoisted)).or_default().push(reference);
+            groups.entry((base, rows, hoisted || is_entry)).or_default().push(reference);
         }
         let mut footprints = Vec::new();
-        for ((base, _), group) in groups {
-            footprints.extend(self.shape(base, group)?);
+        for ((base, rows, _), group) in groups {
+            footprints.extend(self.shape(base, rows, group)?);
         }
         Reason::limit("arrays", footprints.len(), MAX_ARRAYS)?;
         Ok(footprints)
     }
 
-    fn reference(&mut self, inst: Inst, block: Block) -> Built<Option<(ParamId, Reference)>> {
+    /// If `inst` is a load or a store: where its address starts, the address, and the rest.
+    fn reference(&mut self, inst: Inst, block: Block) -> Built<Option<(Origin, Expr, Reference)>> {
         let (function, data) = (self.function, &self.function.insts[inst]);
         let (mem, value, writes) = match (&data.op, data.result) {
             (Op::Load(mem), Some(result)) => (mem, result, false),
@@ -72,22 +95,26 @@ impl Builder<'_> {
             .evolution
             .form(data.args[0], block)
             .map_err(|culprit| reject(describe(function, culprit)))?;
-        let (base, offset) = self
+        let (origin, offset) = self
             .evolution
-            .split_address(&form.expr)
+            .origin(&form.expr)
             .ok_or_else(|| reject("a choice between pointers".into()))?;
-        let offset = Linear::new(&offset).ok_or_else(|| reject("a product of counters".into()))?;
-        self.use_vars(form.expr.vars());
+        self.use_vars(offset.vars());
         self.require(block, AssumptionKind::NoWrap, form.needs);
-        let ty = function.ty(value);
-        Ok(Some((
-            base,
-            Reference { inst, block, ty, align: mem.align, writes, offset, subscripts: Vec::new() },
-        )))
+        let offset = Linear::new(&offset.settled(self.domain(block))?)
+            .ok_or_else(|| reject("a product of counters".into()))?;
+        let (ty, align, subscripts) = (function.ty(value), mem.align, Vec::new());
+        let reference = Reference { inst, block, ty, align, writes, offset, row: None, subscripts };
+        Ok(Some((origin, form.expr, reference)))
     }
 
     /// The arrays behind one pointer: one for each offset that is no subscript.
-    fn shape(&mut self, base: ParamId, group: Vec<Reference>) -> Built<Vec<Footprint>> {
+    fn shape(
+        &mut self,
+        base: ParamId,
+        rows: Option<Rows>,
+        group: Vec<Reference>,
+    ) -> Built<Vec<Footprint>> {
         let unit = group
             .iter()
             .fold(0, |unit, r| gcd(gcd(unit, r.offset.content()), r.ty.lane_bytes().into()));
@@ -118,14 +145,18 @@ impl Builder<'_> {
                     self.align_rows(&mut part, &mut strides, &mut offset)?;
                 }
             }
+            // The length of a row is filled in once the sizes are known.
+            strides.splice(..0, rows.as_ref().map(|_| Expr::from(0)));
             let storage = Storage::Memory { base, offset, strides };
             let array = self.scop.arrays.push(Array {
                 name: self.param_name(base),
                 storage,
                 element_bytes: unit as u32,
+                rows: rows.clone(),
             });
             let mut places = Vec::new();
-            for Reference { inst, block, ty, align, subscripts, .. } in part {
+            for Reference { inst, block, ty, align, row, subscripts, .. } in part {
+                let subscripts = row.into_iter().chain(subscripts).collect();
                 let place = Place { array, subscripts, ty, align };
                 self.places.insert(inst, place.clone());
                 places.push((block, place));
@@ -192,7 +223,7 @@ impl Builder<'_> {
         for reference in part {
             let space = self.domain(reference.block).drop_unused_params()?.space()?;
             for position in 0..space.dim(Dim::Param)? {
-                bounding.extend(crate::expr::Var::named(&space.dim_name(Dim::Param, position)?));
+                bounding.extend(Var::named(&space.dim_name(Dim::Param, position)?));
             }
         }
         'sizes: for trial in [10, 100, 1000] {
@@ -231,7 +262,7 @@ impl Builder<'_> {
                     .first()?;
                 source_name(self.function, address)
             }),
-            Symbol::Formula(_) => None,
+            Symbol::Formula(_) | Symbol::Row(_) => None,
         };
         name.unwrap_or_else(|| param.to_string())
     }

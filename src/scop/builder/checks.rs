@@ -5,25 +5,11 @@ use std::collections::HashMap;
 use super::arrays::Footprint;
 use super::delinearize::{self, Linear};
 use super::{Builder, Built};
-use crate::analysis::{Gate, LoopId, Need, Symbol};
+use crate::analysis::{Gate, LoopId, Need};
 use crate::expr::{Atom, Bounds, Cond, Expr, Var, map_of};
 use crate::ir::{Block, Type};
 use crate::isl::Set;
-use crate::scop::{
-    Assumption, AssumptionKind, MAX_PARAM_BITS, Param, ParamSource, Reason, Storage,
-};
-
-/// The bytes that an array may touch.
-struct Span {
-    name: String,
-    start: Expr,
-    end: Expr,
-    occupied: Cond,
-    written: bool,
-    /// The object that it lies in, if that is known to differ from all other known ones.
-    object: Option<crate::expr::ParamId>,
-    may_be_errno: bool,
-}
+use crate::scop::{Assumption, AssumptionKind, MAX_PARAM_BITS, Reason};
 
 impl Builder<'_> {
     pub(super) fn finish(&mut self, footprints: Vec<Footprint>) -> Built<()> {
@@ -54,11 +40,7 @@ impl Builder<'_> {
         self.define_params()?;
         self.assume_deepest_loop_runs()?;
         self.limit_params()?;
-        let mut spans = Vec::new();
-        for footprint in &footprints {
-            spans.extend(self.span(footprint)?);
-        }
-        self.assume_no_overlap(spans)?;
+        self.assume_no_overlap(&footprints)?;
         for stmt in self.scop.stmts.values_mut() {
             stmt.domain = stmt
                 .domain
@@ -69,7 +51,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn assume(
+    pub(super) fn assume(
         &mut self,
         kind: AssumptionKind,
         description: Option<String>,
@@ -80,6 +62,7 @@ impl Builder<'_> {
                 AssumptionKind::NoWrap => "no counter or subscript wraps around",
                 AssumptionKind::Finite => "every loop ends",
                 AssumptionKind::NoAbort => "no assertion fails",
+                AssumptionKind::NoOverlap => "no copy overwrites its own source",
                 _ => "sizes are in range",
             })
         });
@@ -87,7 +70,7 @@ impl Builder<'_> {
             return Err(Reason::HopelessCheck(description).into());
         }
         if !cond.is_true() && !self.scop.assumptions.iter().any(|known| known.cond == cond) {
-            self.scop.assumptions.push(Assumption { kind, description, cond });
+            self.scop.assumptions.push(Assumption { kind, description, cond, apart: Vec::new() });
         }
         Ok(())
     }
@@ -152,7 +135,12 @@ impl Builder<'_> {
     }
 
     /// Bounds on all the values that the expressions take in their blocks.
-    fn range(&self, exprs: &[(Block, Expr)], context: &Set) -> Built<Option<Bounds>> {
+    pub(super) fn range(&self, exprs: &[(Block, Expr)], context: &Set) -> Built<Option<Bounds>> {
+        Ok(Bounds::of(&self.values(exprs)?, context)?)
+    }
+
+    /// All the values that the expressions take in their blocks.
+    pub(super) fn values(&self, exprs: &[(Block, Expr)]) -> Built<Set> {
         let mut values = Set::empty(&crate::expr::set_space(self.scop.ctx(), 1)?)?;
         let mut seen: Vec<(&Set, &Expr)> = Vec::new();
         for (block, expr) in exprs {
@@ -165,7 +153,7 @@ impl Builder<'_> {
                 seen.push((domain, expr));
             }
         }
-        Ok(Bounds::of(&values, context)?)
+        Ok(values)
     }
 
     /// A bound on the magnitude of `expr` in `block`. It may be loose: the limits are far away.
@@ -261,101 +249,6 @@ impl Builder<'_> {
                     None,
                     Cond::all([Cond::le(-limit, var), Cond::le(var, limit)]),
                 )?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The bytes of an array. If it is written, assumes that its dimensions do not run into each
-    /// other: each stride reaches past all that the dimensions inside it span.
-    fn span(&mut self, footprint: &Footprint) -> Built<Option<Span>> {
-        let array = self.scop.arrays[footprint.array].clone();
-        let Storage::Memory { base, offset, strides } = &array.storage else { return Ok(None) };
-        let mut start = offset + *base;
-        let mut end = &start + i64::from(array.element_bytes);
-        let (mut spanned, mut occupied) = (Expr::from(i64::from(array.element_bytes)), Cond::TRUE);
-        let mut apart = Vec::new();
-        for (dim, stride) in strides.iter().enumerate().rev() {
-            let mut subscripts = Vec::new();
-            for (block, place) in &footprint.places {
-                let width = if dim + 1 == strides.len() {
-                    place.ty.lane_bytes() / array.element_bytes
-                } else {
-                    1
-                };
-                subscripts.extend(
-                    [0, width - 1].map(|step| (*block, &place.subscripts[dim] + i64::from(step))),
-                );
-            }
-            let Some(bounds) = self.range(&subscripts, &self.scop.context)? else {
-                return Ok(None);
-            };
-            let ends = [stride * &bounds.low, stride * &bounds.high];
-            let ascending = footprint.written || stride.as_const().is_some();
-            start = start + if ascending { ends[0].clone() } else { Expr::min_of(ends.clone()) };
-            end = end + if ascending { ends[1].clone() } else { Expr::max_of(ends.clone()) };
-            apart.push(Cond::any([
-                Cond::equal(&bounds.low, &bounds.high),
-                Cond::le(&spanned, stride),
-            ]));
-            spanned = spanned + &ends[1] - &ends[0];
-            occupied = bounds.occupied;
-        }
-        if footprint.written {
-            let cond = Cond::any([!occupied.clone(), Cond::all(apart)]);
-            self.assume(
-                AssumptionKind::InBounds,
-                Some(format!("the rows of `{}` do not overlap", array.name)),
-                cond,
-            )?;
-        }
-        let distinct = matches!(self.evolution.symbols[*base], Symbol::Value(value) if self.function.values[value].distinct);
-        let may_be_errno = !distinct
-            && footprint.places.iter().any(|(_, place)| matches!(place.ty, Type::I8 | Type::I32));
-        let object = distinct.then_some(*base);
-        Ok(Some(Span {
-            name: array.name,
-            start,
-            end,
-            occupied,
-            written: footprint.written,
-            object,
-            may_be_errno,
-        }))
-    }
-
-    fn assume_no_overlap(&mut self, spans: Vec<Span>) -> Built<()> {
-        let sets_errno =
-            self.scop.schedule.stmts().into_iter().any(|stmt| self.scop.sets_errno(stmt));
-        let errno = (sets_errno && spans.iter().any(|span| span.may_be_errno)).then(|| {
-            let param = self.scop.params.push(Param {
-                name: "errno".into(),
-                ty: Type::PTR,
-                source: ParamSource::Errno,
-            });
-            self.scop.param_order.push(param);
-            let start = Expr::from(param);
-            Span {
-                name: "errno".into(),
-                end: &start + 4,
-                start,
-                occupied: Cond::TRUE,
-                written: true,
-                object: None,
-                may_be_errno: false,
-            }
-        });
-        for (position, a) in spans.iter().enumerate() {
-            for b in spans[position + 1..].iter().chain(errno.iter().filter(|_| a.may_be_errno)) {
-                let known_apart = a.object.is_some() && b.object.is_some() && a.object != b.object;
-                if (a.written || b.written) && !known_apart {
-                    let apart = [Cond::le(&a.end, &b.start), Cond::le(&b.end, &a.start)];
-                    let cond = Cond::any(
-                        [!a.occupied.clone(), !b.occupied.clone()].into_iter().chain(apart),
-                    );
-                    let description = format!("`{}` and `{}` do not overlap", a.name, b.name);
-                    self.assume(AssumptionKind::NoOverlap, Some(description), cond)?;
-                }
             }
         }
         Ok(())

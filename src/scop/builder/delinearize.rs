@@ -50,6 +50,11 @@ impl Linear {
         self.coefficients.values().fold(self.rest.content(), |common, c| gcd(common, c.content()))
     }
 
+    /// How far the offset moves with `atom`, if it does.
+    pub fn coefficient(&self, atom: &Atom) -> Option<&Expr> {
+        self.coefficients.get(atom).filter(|coefficient| !coefficient.is_zero())
+    }
+
     /// Expresses the offset in `strides`, which came from [`strides`].
     pub fn subscripts(&self, strides: &[Expr]) -> Subscripts {
         let (mut subscripts, offset) = divide(&self.rest, strides, 1);
@@ -136,6 +141,13 @@ fn monomial_strides(coefficients: &[Expr], unit: i64) -> Vec<Expr> {
 /// The length of a row: `outer / inner`, if that is affine and leaves nothing over.
 pub(super) fn row_length(outer: &Expr, inner: &Expr) -> Option<Expr> {
     let (mut quotients, rest) = divide(outer, std::slice::from_ref(inner), 1);
+    quotients.pop().filter(|_| rest.is_zero())
+}
+
+/// `dividend / divisor`, if that is a polynomial.
+pub(super) fn quotient(dividend: &Expr, divisor: &Expr) -> Option<Expr> {
+    let degree = dividend.terms().iter().map(|term| term.factors.len()).max()?;
+    let (mut quotients, rest) = divide(dividend, std::slice::from_ref(divisor), degree);
     quotients.pop().filter(|_| rest.is_zero())
 }
 

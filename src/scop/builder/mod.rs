@@ -1,23 +1,28 @@
 //! The ScopBuilder: models a function, as detection extracted it, as a [`Scop`].
 //!
-//! It finds the domain of each block, then groups addresses into arrays, then forms statements, and
+//! It rewrites `memset` and its like as loops, finds the domain of each block, then groups addresses into arrays, then forms statements, and
 //! last turns all that it took for granted on the way into conditions on the parameters.
 
 mod arrays;
+mod bulk;
 mod checks;
 mod delinearize;
 mod domains;
+mod overlap;
 mod params;
+mod rewrite;
+mod roots;
 mod statements;
+mod unflatten;
 
 use std::collections::{BTreeSet, HashMap};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::rejection::source_name;
-use super::{AssumptionKind, Nodes, Place, Reason, Rejection, Scop, SourceLoop, Tree};
+use super::{AssumptionKind, Nodes, Place, Rejection, RowTable, Scop, SourceLoop, Tree};
 use crate::analysis::{Evolution, Need, Structure};
-use crate::expr::{ParamId, Var};
+use crate::expr::{Expr, ParamId, Var};
 use crate::ir::{Block, Function, Inst};
 use crate::isl::{Ctx, Set, Space};
 
@@ -40,11 +45,15 @@ struct Builder<'a> {
     used: BTreeSet<ParamId>,
     /// The place of each load and store.
     places: HashMap<Inst, Place>,
+    /// The loads of row pointers: from which table, in which block, and for which row.
+    entries: Vec<(RowTable, Block, Expr)>,
 }
 
 /// Models `function`, which must be in the form that [`Candidate`](super::detect::Candidate) has.
 pub(crate) fn build(ctx: &Ctx, function: &Function) -> Built<Scop> {
-    let structure = Structure::new(function).map_err(|_| Reason::Irreducible)?;
+    let rewrite::Rewritten { function, demands } = rewrite::rewrite(function)?;
+    let function = &function;
+    let structure = rewrite::structure_of(function)?;
     let scop = Scop {
         params: PrimaryMap::new(),
         param_order: Vec::new(),
@@ -70,10 +79,12 @@ pub(crate) fn build(ctx: &Ctx, function: &Function) -> Built<Scop> {
         endless: Vec::new(),
         used: BTreeSet::new(),
         places: HashMap::new(),
+        entries: Vec::new(),
     };
     builder.screen()?;
     builder.find_domains()?;
     let footprints = builder.find_arrays()?;
+    demands.into_iter().try_for_each(|demand| builder.meet(demand))?;
     builder.form_statements()?;
     builder.finish(footprints)?;
     Ok(builder.scop)

@@ -19,6 +19,7 @@ impl Builder<'_> {
         }
         match self.evolution.symbols[param].clone() {
             Symbol::Formula(formula) => self.use_vars(formula.vars()),
+            Symbol::Row(_) => unreachable!("a row pointer is only ever the base of an address"),
             Symbol::Value(value) => {
                 for operand in self.operand_params(value) {
                     self.use_param(operand);
@@ -36,7 +37,7 @@ impl Builder<'_> {
     pub(super) fn is_plain_param(&self, param: ParamId) -> bool {
         match &self.evolution.symbols[param] {
             Symbol::Value(value) => self.function.def_inst(*value).is_none(),
-            Symbol::Formula(_) => false,
+            Symbol::Formula(_) | Symbol::Row(_) => false,
         }
     }
 
@@ -56,6 +57,7 @@ impl Builder<'_> {
         for param in self.evolution.symbols.keys() {
             let (ty, source) = match self.evolution.symbols[param].clone() {
                 Symbol::Formula(formula) => (Type::I64, ParamSource::Formula(formula)),
+                Symbol::Row(_) => (Type::PTR, ParamSource::Const(0)),
                 Symbol::Value(value) => {
                     let earlier =
                         order.iter().position(|&other| other == param).map(|at| &order[..at]);
@@ -80,7 +82,7 @@ impl Builder<'_> {
                 let computed = self.function.def_inst(*value).is_some();
                 (self.structure.position(block), index + usize::from(computed), false)
             }
-            Symbol::Formula(formula) => {
+            Symbol::Formula(formula) | Symbol::Row(formula) => {
                 let of = |var| {
                     if let Var::Param(inner) = var { Some(self.readiness(inner)) } else { None }
                 };

@@ -10,10 +10,10 @@ use std::rc::Rc;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::{Builder, Built};
-use crate::analysis::{Gate, Item, Symbol};
+use crate::analysis::{Gate, Item, Origin, Symbol};
 use crate::ir::{
-    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, Op, Terminator, TernaryOp, Type,
-    Value, ValueDef,
+    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, IntCmp, Op, Terminator, TernaryOp,
+    Type, Value, ValueDef,
 };
 use crate::scop::rejection::source_name;
 use crate::scop::{
@@ -434,19 +434,27 @@ impl<'b> Former<'_, 'b> {
         builder.use_vars(form.expr.vars());
         builder.require(block, AssumptionKind::NoWrap, form.needs);
         let ty = builder.function.ty(param);
-        let (nodes, address) =
-            (&mut builder.scop.nodes, builder.evolution.split_address(&form.expr));
-        Ok(match address {
-            Some((base, offset)) if ty == Type::PTR => {
-                let args =
-                    [nodes.add(Node::Param(ty, base)), nodes.add(Node::Index(Type::I64, offset))];
-                nodes.apply(Op::PtrAdd, &args, ty)
-            }
-            _ if ty == Type::PTR => {
-                return Err(Reason::NonAffineAddress("a choice between pointers".into()).into());
-            }
-            _ => nodes.add(Node::Index(ty, form.expr)),
-        })
+        if ty != Type::PTR {
+            return Ok(builder.scop.nodes.add(Node::Index(ty, form.expr)));
+        }
+        let (pointers, offset) = match builder.evolution.origin(&form.expr) {
+            Some((Origin::Pointer(base), offset)) => (vec![base], offset),
+            Some((Origin::Choice(pointers), offset)) => (pointers, offset),
+            _ => return Err(Reason::NonAffineAddress("a choice between pointers".into()).into()),
+        };
+        let chosen = builder.evolution.chosen(&form.expr, &pointers).expect("it is among them");
+        let nodes = &mut builder.scop.nodes;
+        let mut base = nodes.add(Node::Param(ty, pointers[0]));
+        for (position, &pointer) in pointers.iter().enumerate().skip(1) {
+            let sides =
+                [Node::Index(Type::I64, chosen.clone()), Node::Const(Type::I64, position as u64)];
+            let sides = sides.map(|side| nodes.add(side));
+            let is_it = nodes.apply(Op::ICmp(IntCmp::Eq), &sides, Type::I1);
+            let other = nodes.add(Node::Param(ty, pointer));
+            base = nodes.apply(Op::Select, &[is_it, other, base], ty);
+        }
+        let offset = nodes.add(Node::Index(Type::I64, offset));
+        Ok(nodes.apply(Op::PtrAdd, &[base, offset], ty))
     }
 
     fn choice(&mut self, param: Value, block: Block, site: Site) -> Built<NodeId> {

@@ -193,8 +193,6 @@ impl<'a> Detector<'a> {
             Op::Call(callee) if callee.effects == Effects::Any || inst.result.is_none() => {
                 format!("a call to `{}`", callee.name)
             }
-            Op::MemSet => "a call to `memset`".into(),
-            Op::MemMove => "a call to `memcpy` or `memmove`".into(),
             Op::Prefetch => "a prefetch".into(),
             Op::FuncAddr(_) | Op::Overflows(_) => "an operation that has no vector form".into(),
             _ if inst
