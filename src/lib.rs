@@ -7,9 +7,11 @@ pub mod dependence;
 pub mod expr;
 pub mod ir;
 pub mod isl;
+pub mod jscop;
 mod optimize;
 mod options;
 pub mod pass;
+pub mod poly;
 mod report;
 pub mod schedule;
 pub mod scop;
@@ -22,4 +24,4 @@ pub use optimize::{
 };
 pub use options::Options;
 pub use report::{Nest, Verdict};
-pub use target::Target;
+pub use target::{Target, UnknownTarget};

@@ -66,6 +66,8 @@ pub struct Optimized {
     pub replacements: Vec<Replacement>,
     /// The verdicts.
     pub nests: Vec<Nest>,
+    /// Why jscop files could not be written, or were refused. Their regions stay as they were.
+    pub errors: Vec<String>,
 }
 
 /// The pipeline that `options` ask for.
@@ -92,12 +94,13 @@ pub fn optimize(function: &Function, target: &Target, options: &Options) -> Opti
         options,
         detector: Detector::new(function),
         replacements: Vec::new(),
+        errors: Vec::new(),
     };
     let loops = &driver.detector.loops.all;
     let outermost: Vec<LoopId> =
         loops.keys().filter(|&id| loops[id].parent.is_none() && driver.is_new(id)).collect();
     let nests = outermost.into_iter().map(|id| driver.nest(id)).collect();
-    Optimized { replacements: driver.replacements, nests }
+    Optimized { replacements: driver.replacements, nests, errors: driver.errors }
 }
 
 struct Driver<'a> {
@@ -106,6 +109,7 @@ struct Driver<'a> {
     options: &'a Options,
     detector: Detector<'a>,
     replacements: Vec<Replacement>,
+    errors: Vec<String>,
 }
 
 /// What became of a region that was modelled.
@@ -118,6 +122,8 @@ enum Outcome {
     Unchanged(&'static str),
     /// Its inner loops are better taken one by one.
     TooCoarse(&'static str),
+    /// Its jscop file could not be written, or was refused.
+    Refused(String),
 }
 
 impl Driver<'_> {
@@ -172,6 +178,10 @@ impl Driver<'_> {
                     ..nest
                 };
             }
+            Ok(Outcome::Refused(reason)) => {
+                self.errors.push(reason.clone());
+                return Nest { reason, ..nest };
+            }
             Ok(Outcome::TooCoarse(reason)) => nest.reason = reason.into(),
             Err(rejection) => {
                 (nest.verdict, nest.modelled, nest.reason) =
@@ -199,7 +209,11 @@ impl Driver<'_> {
     fn region(&self, id: LoopId) -> Result<Outcome, Rejection> {
         let (options, force) = (self.options, self.options.force);
         let Candidate { region, function } = self.detector.candidate(id)?;
-        if self.detector.loops.all[id].children.is_empty() && !force && !options.threads {
+        if self.detector.loops.all[id].children.is_empty()
+            && !force
+            && !options.threads
+            && !options.jscop.is_wanted()
+        {
             return Ok(Outcome::Unchanged("a single loop has no other order"));
         }
         let ctx = Ctx::new();
@@ -211,9 +225,25 @@ impl Driver<'_> {
             ));
         }
         let mut context = PassContext::new(self.target, options);
-        pipeline(options)
-            .map_err(|error| Reason::Internal(error.to_string()))?
-            .run(&mut scop, &mut context)?;
+        let pipeline_of = |passes: &str| {
+            pipeline(&Options { passes: Some(passes.into()), ..options.clone() })
+                .map_err(|error| Reason::Internal(error.to_string()))
+        };
+        let (early, late) =
+            options.jscop.split(options.passes.as_deref().unwrap_or(DEFAULT_PASSES));
+        pipeline_of(early)?.run(&mut scop, &mut context)?;
+        let imported = match options.jscop.run(&mut scop, self.function, &region) {
+            Ok(imported) => imported,
+            Err(error) => return Ok(Outcome::Refused(error)),
+        };
+        if let Some(imported) = &imported {
+            context.analyses = Default::default();
+            context.report(&imported.summary);
+        }
+        if !imported.as_ref().is_some_and(|imported| imported.has_schedule) {
+            pipeline_of(late)?.run(&mut scop, &mut context)?;
+        }
+        let force = force || imported.is_some();
         if options.dump {
             eprintln!(
                 "// {}: expected speed {:.2}, {} isl operations\n{scop}",

@@ -13,10 +13,19 @@ pub struct Options {
     pub budget: u64,
     /// Print each Scop and its new loops to standard error.
     pub dump: bool,
+    /// Where to export and import jscop files.
+    pub jscop: crate::jscop::Exchange,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { threads: false, force: false, passes: None, budget: 10_000_000, dump: false }
+        Options {
+            threads: false,
+            force: false,
+            passes: None,
+            budget: 10_000_000,
+            dump: false,
+            jscop: Default::default(),
+        }
     }
 }

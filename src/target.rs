@@ -56,3 +56,38 @@ impl Target {
         ..Target::SSE2
     };
 }
+
+/// A name that is not one of a [`Target`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the targets are host, sse2, avx2, avx512 and neon")]
+#[non_exhaustive]
+pub struct UnknownTarget;
+
+impl Target {
+    /// The preset for the vector instructions of the machine that runs this.
+    pub fn host() -> Target {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512bw") {
+            return Target::AVX512;
+        } else if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            return Target::AVX2;
+        }
+        if cfg!(target_arch = "aarch64") { Target::NEON } else { Target::SSE2 }
+    }
+}
+
+impl std::str::FromStr for Target {
+    type Err = UnknownTarget;
+
+    /// `host`, or the name of a preset in lower case.
+    fn from_str(name: &str) -> Result<Target, UnknownTarget> {
+        Ok(match name {
+            "host" => Target::host(),
+            "sse2" => Target::SSE2,
+            "avx2" => Target::AVX2,
+            "avx512" => Target::AVX512,
+            "neon" => Target::NEON,
+            _ => return Err(UnknownTarget),
+        })
+    }
+}

@@ -51,7 +51,10 @@ pub fn command(
         command.arg("--driver-mode=g++");
     }
     let mut ours = vec![joined("-fpass-plugin=", session.plugin())];
-    if settings.report.is_some() {
+    if settings.report.is_some()
+        || settings.export_jscop.is_some()
+        || settings.import_jscop.is_some()
+    {
         // Asking for remarks, of which we print none, keeps source lines without changing the object.
         ours.extend(["-Rpass=polyloom".into(), "-fno-discard-value-names".into()]);
     }
@@ -115,7 +118,7 @@ fn spelling(option: &clap::Arg) -> String {
 
 fn options_help() -> String {
     let line = |option: &clap::Arg| {
-        format!("\n  {:30}{}", spelling(option), option.get_help().cloned().unwrap_or_default())
+        format!("\n  {:36}{}", spelling(option), option.get_help().cloned().unwrap_or_default())
     };
     format!("Options:{}", options_parser().get_arguments().map(line).collect::<String>())
 }

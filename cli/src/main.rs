@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod cc;
+mod jscop;
 mod opt;
 mod output;
 mod plugin;
@@ -33,6 +34,9 @@ enum Command {
     Cxx(cc::Args),
     /// Optimize the loop nests in a file of LLVM IR
     Opt(opt::Args),
+    /// Check, explain or optimize a jscop file, with no compiler
+    #[command(subcommand)]
+    Jscop(jscop::Command),
 }
 
 fn version() -> String {
@@ -55,6 +59,7 @@ fn main() -> ExitCode {
         Command::Cc(args) => cc::run(Language::C, args),
         Command::Cxx(args) => cc::run(Language::Cxx, args),
         Command::Opt(args) => opt::run(args),
+        Command::Jscop(command) => jscop::run(command),
     };
     result.unwrap_or_else(|error| {
         eprintln!("polyloom: error: {error:#}");

@@ -97,8 +97,9 @@ impl Session {
             panic!("the import is malformed: {error}");
         }
         let optimize = OPTIMIZER.get_or_init(|| polyloom::optimize);
-        let Optimized { replacements, mut nests } =
+        let Optimized { replacements, mut nests, errors } =
             optimize(&import.function, &target, &SETTINGS.options());
+        errors.iter().for_each(|error| function.context().error(&format!("polyloom: {error}")));
         for code in replacements.iter().map(|replacement| &replacement.code) {
             for function in code.gate.iter().chain(&code.module.functions) {
                 dump(|| function.to_string());

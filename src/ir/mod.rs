@@ -5,6 +5,7 @@
 //! mean, and apply lane by lane to vectors.
 
 mod builder;
+mod c;
 mod cfg;
 mod cleanup;
 mod function;
@@ -15,11 +16,14 @@ mod parse;
 mod print;
 #[cfg(test)]
 pub(crate) mod random;
+mod structured;
 mod syntax;
 mod types;
 mod verify;
 
 pub use builder::{Builder, Variable};
+pub(crate) use c::is_c_identifier;
+pub use c::{EmitError, emit_c};
 pub use cfg::Cfg;
 pub use function::{
     Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,
@@ -31,5 +35,6 @@ pub use op::{
     TernaryOp, UnaryOp,
 };
 pub use parse::{ParseError, parse};
+pub use structured::{Array, BuildError, FunctionBuilder, Operand};
 pub use types::{Scalar, Type};
 pub use verify::{VerifyError, verify, verify_module};

@@ -37,7 +37,7 @@ fn compare<const N: usize>(
     let original = Module { functions: vec![f.clone()] };
     let reversed = replacements.iter().rev().cloned().collect();
     let [calls, reversed_calls] = [replacements, reversed].map(|replacements| {
-        let spliced = Optimized { replacements, nests: Vec::new() }.apply(f);
+        let spliced = Optimized { replacements, ..Optimized::default() }.apply(f);
         let machine = |module| {
             Machine::new(module, MachineSettings::default())
                 .unwrap_or_else(|error| panic!("{error}\n{module}"))
@@ -88,7 +88,7 @@ fn run_really_replaces_the_region() {
     let f = function("func @f(%n: i64) -> i64 { jump a; a: %x = add %n, 1; jump b; b: return %x }");
     let wrong = "func @run(%n: i64, %out: ptr) -> i1 { store 77, %out; return true }";
     let replacements = vec![replacement(&f, ["a", "b", "n", "x"], wrong)];
-    let module = Optimized { replacements, nests: Vec::new() }.apply(&f);
+    let module = Optimized { replacements, ..Optimized::default() }.apply(&f);
     let mut machine = Machine::new(&module, MachineSettings::default()).unwrap();
     assert_eq!(machine.call("f", &[1]).unwrap(), [77]);
 }

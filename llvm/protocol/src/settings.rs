@@ -26,6 +26,15 @@ pub struct Settings {
     /// Tile for caches of these sizes, in KiB, instead of the target's
     #[arg(long, value_name = "L1,L2,L3", value_parser = cache_sizes)]
     pub caches: Option<[u64; 3]>,
+    /// Write the model of each region to DIR, as a jscop file
+    #[arg(long, value_name = "DIR")]
+    pub export_jscop: Option<PathBuf>,
+    /// Take contexts, accesses and schedules from the jscop files in DIR
+    #[arg(long, value_name = "DIR")]
+    pub import_jscop: Option<PathBuf>,
+    /// Import the files that end in .jscop.SUFFIX
+    #[arg(long, value_name = "SUFFIX")]
+    pub import_jscop_suffix: Option<String>,
     /// Print each Scop and its new loops to standard error
     #[arg(long)]
     pub dump: bool,
@@ -54,6 +63,11 @@ impl Settings {
             force: self.force,
             passes: self.passes.clone(),
             dump: self.dump,
+            jscop: polyloom::jscop::Exchange {
+                export: self.export_jscop.clone(),
+                import: self.import_jscop.clone(),
+                suffix: self.import_jscop_suffix.clone(),
+            },
             ..Options::default()
         }
     }

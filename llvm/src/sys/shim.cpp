@@ -212,6 +212,8 @@ LLVMValueRef polyloom_build_intrinsic(LLVMBuilderRef B, unsigned Id, LLVMTypeRef
   return wrap(unwrap(B)->CreateIntrinsic(unwrap(Result), Id, ArrayRef(Args, Count)));
 }
 
+void polyloom_error(LLVMContextRef C, const char *Message) { unwrap(C)->emitError(Message); }
+
 void polyloom_keep_alive(LLVMValueRef Global) {
   auto *G = unwrap<GlobalValue>(Global);
   appendToCompilerUsed(*G->getParent(), {G});

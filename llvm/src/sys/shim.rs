@@ -56,6 +56,7 @@ unsafe extern "C" {
         args: *const Value,
         count: usize,
     ) -> LLVMValueRef;
+    pub fn polyloom_error(context: LLVMContextRef, message: *const c_char);
     pub fn polyloom_keep_alive(global: LLVMValueRef);
     pub fn polyloom_demangle(symbol: *const c_char) -> *mut c_char;
 }
