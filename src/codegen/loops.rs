@@ -123,13 +123,15 @@ impl Emitter<'_, '_> {
         let innermost = !each.body.has_loop();
         // LLVM may do as it likes with scalar loops, and with short ones.
         let is_short = (&spread.hull.1 - &spread.hull.0).as_const().is_some_and(|trips| trips < 8);
+        // Unrolling lets LLVM interleave iterations, and integer chains then run out of registers.
+        let is_light = self.tile.copies.len() <= 16
+            && matches!(&*each.body, Ast::Stmt(_, _, Some(assignment)) if assignment.target.ty.is_float());
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
             let is_hot = innermost
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
-            let unroll = (in_tile && !is_short)
-                .then_some(if is_hot && self.tile.copies.len() <= 16 { 2 } else { 1 });
+            let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 2 } else { 1 });
             self.count(first, last, &step.into(), unroll, |this, value| {
                 this.bind(each.counter, value);
                 if cond.is_true() { this.node(&each.body) } else { this.guarded(&cond, &each.body) }

@@ -26,7 +26,8 @@ pub(crate) fn free_instances<'a>(
         let towards =
             if first { dependence.relation.clone() } else { dependence.relation.reverse()? };
         if dependence.accumulates {
-            chains.push(towards);
+            // An accumulator that is tied until late in the tile would leave only a ragged end.
+            chains.push(if first { towards } else { towards.union(&dependence.relation)? });
         } else {
             tied = tied.union(&others.apply(&towards)?.intersect(&domains[&stmt])?)?.coalesce()?;
         }

@@ -204,7 +204,13 @@ impl Model<'_> {
         let (shape, packed) = (Shape::new(levels), &path.packed);
         let nodes = self.live_nodes(stmts, packed);
         let mut ports = Ports::default();
-        let mut registers = if self.target.fma { 0.0 } else { 1.0 };
+        // A fused multiply-add works in place; any other chain of operations needs room.
+        let operations = nodes.keys().filter(|&&id| {
+            !packed.contains(&id)
+                && matches!(timing(self, &self.scop.nodes[id]), Timing::Pipelined(..))
+        });
+        let mut registers =
+            if self.target.fma && operations.count() <= stmts.len() { 0.0 } else { 1.0 };
         let innermost = levels.last().map_or(0, |level| 1 << level.depth);
         for (&id, reference) in &nodes {
             let varies = self.varies[&id];
@@ -243,8 +249,13 @@ impl Model<'_> {
         let spills = (registers - f64::from(self.target.vector_registers)).max(0.0);
         ports.access(spills, 1.0, false);
         ports.access(spills, 1.0, true);
-        let entry = levels.last().map_or(0.0, |last| {
-            (if last.kind == LoopKind::Plain { LOOP_ENTRY } else { LANES_ENTRY }) / steps(last)
+        // Each loop of a register tile sets up addresses for all its copies, and they add up.
+        let setup = shape.rows.map_or(0.0, |rows| rows.kind.width())
+            + shape.lanes.map_or(0.0, |(.., vectors)| vectors);
+        let entry = levels.iter().fold(0.0, |outside, level| {
+            let own =
+                if matches!(level.kind, LoopKind::Lanes { .. }) { LANES_ENTRY } else { LOOP_ENTRY };
+            (outside + own + 3.0 * setup) / steps(level)
         });
         let latency =
             self.recurrence(stmts, levels, &nodes) + if spills > 0.0 { FORWARDING } else { 0.0 };

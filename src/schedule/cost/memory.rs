@@ -9,11 +9,12 @@ use super::{Model, Path, Reference};
 use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
-const MISS: [f64; 3] = [1.5, 2.5, 5.0];
+const MISS: [f64; 3] = [1.5, 2.5, 8.0];
 /// How much dearer a miss is if no prefetcher sees it coming, and it needs another page.
 const UNFORESEEN: f64 = 3.0;
 /// A run of lines shorter than this is over before a prefetcher helps.
 const STREAM_BYTES: f64 = 512.0;
+const PAGE_BYTES: f64 = 4096.0;
 /// The prefetchers follow this many runs at once.
 const STREAMS: f64 = 20.0;
 /// The share of a cache that data can fill before it starts to evict itself.
@@ -152,8 +153,7 @@ impl Model<'_> {
             let per_run: f64 =
                 self.scop.stmts[stmt].loops.iter().map(|&id| whole.extents[id]).product();
             let dirty = if reference.node.is_none() { 1.5 } else { 1.0 };
-            let surprise =
-                if self.is_foreseen(reference, &order[&stmt]) { 1.0 } else { UNFORESEEN };
+            let surprise = self.surprise(reference, &order[&stmt]);
             self.lines(reference, &whole, &order[&stmt]) * self.facts[stmt].count / per_run
                 * dirty
                 * surprise
@@ -242,10 +242,17 @@ impl Model<'_> {
         runs * ((run - reference.bytes) / line + 1.0)
     }
 
-    /// Whether the reference goes along few enough runs of memory at a time, each long enough.
-    fn is_foreseen(&self, reference: &Reference, order: &Path) -> bool {
-        let (mut run, mut streams) = (reference.bytes, 1.0);
+    /// How much dearer the misses of `reference` are than those of a stream. Prefetchers follow a
+    /// few long runs of memory at a time, each in a page of its own.
+    fn surprise(&self, reference: &Reference, order: &Path) -> f64 {
         let strides = &self.patterns[reference.pattern].strides;
+        let shares_pages = order.levels.iter().any(|level| {
+            matches!(level.kind, LoopKind::Unroll(_))
+                && strides.iter().any(|&(id, stride)| {
+                    id == level.id && (STREAM_BYTES..PAGE_BYTES).contains(&stride)
+                })
+        });
+        let (mut run, mut streams) = (reference.bytes, 1.0);
         for level in order.levels.iter().rev() {
             let Some(&(_, stride)) =
                 strides.iter().find(|(id, _)| *id == level.id && !order.contracts(reference, *id))
@@ -261,6 +268,11 @@ impl Model<'_> {
                 break;
             }
         }
-        streams <= STREAMS || Model::is_packed(reference, order)
+        match () {
+            _ if Model::is_packed(reference, order) => 1.0,
+            _ if streams > STREAMS => UNFORESEEN,
+            _ if shares_pages => UNFORESEEN.sqrt(),
+            _ => 1.0,
+        }
     }
 }
