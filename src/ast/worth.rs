@@ -63,8 +63,23 @@ fn volume<'a>(extents: impl IntoIterator<Item = &'a Expr>) -> Expr {
 pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
     let mut enough = Vec::new();
     for (stmt, extents) in heaviest(scop, scope)? {
+        // Gains from caches depend on the data, not on how often the nest goes over them.
+        let widest = scop
+            .places(stmt)
+            .into_iter()
+            .map(|(place, _)| place.counters())
+            .max_by_key(|counters| counters.len())
+            .unwrap_or_default();
+        let least = widest
+            .iter()
+            .map(|&depth| scop.loops[scop.stmts[stmt].loops[depth]].break_even)
+            .fold(1, i64::saturating_mul);
+        let has_data = Cond::any([
+            Cond::from(least <= 16),
+            Cond::le(least, volume(widest.iter().map(|&depth| &extents[depth]))),
+        ]);
         let Some(pack) = first_pack(&scop.schedule, stmt) else {
-            enough.push(Cond::le(PLAIN_WORK, volume(&extents)));
+            enough.push(Cond::all([Cond::le(PLAIN_WORK, volume(&extents)), has_data]));
             continue;
         };
         let varying = scop.nodes.counters(pack.operand);
@@ -78,6 +93,7 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
         enough.push(Cond::all([
             Cond::le(PACKED_WORK, volume(&extents)),
             Cond::le(PACKED_REUSE, reuse),
+            has_data,
         ]));
     }
     Ok(Cond::any(enough))

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::transpose::Squares;
 use crate::Target;
 use crate::ast::IslAst;
 use crate::expr::{Cond, Expr, ParamId, Var};
@@ -85,6 +86,7 @@ pub(super) struct Emitter<'a, 'u> {
     /// The most threads that may run, and the distance between their scratch areas.
     pub threads: Option<(Var, Var)>,
     pub dummy: Option<Value>,
+    pub squares: Option<Squares>,
 }
 
 impl Copy {
@@ -127,6 +129,7 @@ impl<'a, 'u> Emitter<'a, 'u> {
             overflowed: None,
             threads: None,
             dummy: None,
+            squares: None,
         }
     }
 

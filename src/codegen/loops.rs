@@ -65,7 +65,7 @@ impl Emitter<'_, '_> {
         self.tile = outer;
     }
 
-    fn with_copies(&mut self, change: impl FnMut(&mut Copy), emit: impl FnOnce(&mut Self)) {
+    pub fn with_copies(&mut self, change: impl FnMut(&mut Copy), emit: impl FnOnce(&mut Self)) {
         let mut tile = self.tile.clone();
         tile.copies.iter_mut().for_each(change);
         self.with_tile(tile, emit);
@@ -128,11 +128,24 @@ impl Emitter<'_, '_> {
             && matches!(&*each.body, Ast::Stmt(_, _, Some(assignment)) if assignment.target.ty.is_float());
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
+            let counter = self.counter(first);
+            let squares =
+                self.plan_squares(each).filter(|_| cond.is_true() && step == 1 && !is_short);
+            let is_light = is_light && squares.is_none();
+            if let Some(squares) = squares {
+                let lanes = i64::from(self.tile.lanes);
+                let (last, step) = (self.expr(&(last - (lanes - 1))), self.int(lanes));
+                self.advance(counter, last, step, Some(1), |this, first| {
+                    let first = this.name(first).into();
+                    this.square(each, &first, squares);
+                });
+            }
             let is_hot = innermost
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
             let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 2 } else { 1 });
-            self.count(first, last, &step.into(), unroll, |this, value| {
+            let (last, step) = (self.expr(last), self.int(step));
+            self.advance(counter, last, step, unroll, |this, value| {
                 this.bind(each.counter, value);
                 if cond.is_true() { this.node(&each.body) } else { this.guarded(&cond, &each.body) }
             });

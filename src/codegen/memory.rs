@@ -22,20 +22,22 @@ enum Pattern {
 }
 
 /// What an offset is added to.
+#[derive(Clone)]
 enum Start {
     Pointer(Value),
     Row(Row),
 }
 
 /// A place of one instance.
-struct Address {
+#[derive(Clone)]
+pub(super) struct Address {
     base: Start,
     /// In bytes; it may involve the lane.
-    offset: Expr,
+    pub offset: Expr,
     pattern: Pattern,
     /// The type in memory.
     ty: Type,
-    mem: Mem,
+    pub mem: Mem,
     mask: Option<Value>,
 }
 
@@ -45,6 +47,9 @@ impl Emitter<'_, '_> {
             let register = self.register(instance, place);
             return self.b.get(register);
         };
+        if let Some(column) = self.read_square(place, &at) {
+            return column;
+        }
         let matches = |known: &&Loaded| {
             (known.array, &known.offset, known.mask) == (place.array, &at.offset, at.mask)
                 && self.b.ty(known.value).lane() == place.ty
@@ -93,6 +98,9 @@ impl Emitter<'_, '_> {
         let Some(at) = self.address(instance, place, guard, true) else {
             return self.write_register(instance, place, value, guard);
         };
+        if self.write_square(place, &at, (instance.copy.row, instance.copy.vector), value) {
+            return;
+        }
         let (lanes, stored) = (self.tile.lanes, self.convert(CastOp::ZExt, value, at.ty));
         match at.pattern {
             Pattern::Same | Pattern::Scattered => {
@@ -230,7 +238,7 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn pointer(&mut self, at: &Address, lane: u16) -> Value {
+    pub fn pointer(&mut self, at: &Address, lane: u16) -> Value {
         let (base, offset) = match &at.base {
             Start::Pointer(base) => (*base, at.offset.clone()),
             Start::Row(row) => {

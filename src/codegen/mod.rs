@@ -12,6 +12,7 @@ mod memory;
 mod outline;
 mod rows;
 mod statement;
+mod transpose;
 
 use crate::ast::IslAst;
 use crate::ir::Module;

@@ -12,6 +12,7 @@ const MAX_ROWS: i64 = 1 << 22;
 const MIN_ROW_BYTES: i64 = 256;
 
 /// The row of one access.
+#[derive(Clone)]
 pub(super) struct Row {
     pub rows: Rows,
     /// It may involve the lane.

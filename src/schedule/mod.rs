@@ -70,13 +70,12 @@ impl ScopPass for Schedule {
         if speed < MIN_GAIN && !options.force {
             (best.tree, speed) = (scop.schedule.clone(), 1.0);
         }
+        if speed > 1.0 {
+            best.find_break_even(context)?;
+        }
         if options.threads {
-            let model = cost::Model::new(
-                &best.scop,
-                context.target,
-                &best.graph,
-                sizes::Sizes::new(&best.scop)?,
-            )?;
+            let model =
+                cost::Model::new(&best.scop, context.target, &best.graph, best.sizes.clone())?;
             let threaded = threads::add_threads(&model, &best.tree, options.force);
             if threaded != best.tree {
                 (best.tree, speed) = (threaded, speed * THREAD_GAIN);
@@ -113,6 +112,7 @@ struct Choice {
     rewrite: Option<&'static str>,
     dependences: Rc<Dependences>,
     graph: directions::Graph,
+    sizes: sizes::Sizes,
     tree: Tree,
     cost: f64,
     /// The cost of its own order.
@@ -120,12 +120,32 @@ struct Choice {
 }
 
 impl Choice {
+    /// Halves the sizes for as long as the tree still gains.
+    fn find_break_even(&mut self, context: &PassContext) -> Result<()> {
+        let mut sizes = self.sizes.clone();
+        let mut side = sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
+        while side > 4.0 {
+            side /= 2.0;
+            let smaller = self.sizes.within(side, |_| true);
+            let model = cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
+            if model.cost(&self.scop.schedule, 0) < model.cost(&self.tree, 0) * MIN_GAIN.sqrt() {
+                break;
+            }
+            sizes = smaller;
+        }
+        for (id, source) in &mut self.scop.loops {
+            source.break_even = (sizes.trips[id] * 0.8) as i64;
+        }
+        Ok(())
+    }
+
     fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
         let graph = directions::Graph::new(&scop, &dependences)?;
-        let model = cost::Model::new(&scop, context.target, &graph, sizes::Sizes::new(&scop)?)?;
+        let sizes = sizes::Sizes::new(&scop)?;
+        let model = cost::Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = model.cost(&scop.schedule, 0);
         let search::Plan { tree, cost, .. } =
             search::Search::new(&model).best(&scop.schedule.stmts(), 0)?;
-        Ok(Choice { scop, rewrite: None, dependences, graph, tree, cost, as_written })
+        Ok(Choice { scop, rewrite: None, dependences, graph, sizes, tree, cost, as_written })
     }
 }

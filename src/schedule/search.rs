@@ -191,6 +191,10 @@ impl<'a> Search<'a> {
             for across in each(free & !(1 << along)).filter(|_| lanes.is_some()) {
                 let both = 1 << along | 1 << across;
                 if is_straight(both) {
+                    // Lanes across rows, to be transposed.
+                    for vectors in [1, 2].into_iter().filter(|_| parallel == both) {
+                        consider(self, None, in_lanes(vectors));
+                    }
                     let is_parallel_inside =
                         model.graph.carried(group, placed | 1 << across).any >> along & 1 == 0;
                     for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1)]

@@ -108,6 +108,8 @@ pub struct SourceLoop {
     pub name: String,
     /// Whether data decide if it runs at all. The model runs it always, with its effects masked.
     pub conditional: bool,
+    /// With fewer iterations than about this, the schedule is not expected to gain.
+    pub break_even: i64,
 }
 
 /// Memory that statements address by subscripts.

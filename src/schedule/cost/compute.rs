@@ -303,7 +303,22 @@ impl Model<'_> {
         let scattered = shape
             .along_lanes(reference.varies)
             .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0);
-        ports.access(times, scattered.map_or(1.0, |(_, lanes, _)| lanes), reference.node.is_none());
+        let along_rows = shape.levels.last().is_some_and(|last| {
+            last.kind == LoopKind::Plain
+                && last.trips >= 8.0
+                && reference.contiguous >> last.depth & 1 == 1
+        });
+        match scattered {
+            Some((_, lanes, _)) if along_rows && lanes <= 16.0 => {
+                ports.access(times, 1.0, reference.node.is_none());
+                ports.compute(times * lanes.log2(), 0.6);
+            }
+            _ => ports.access(
+                times,
+                scattered.map_or(1.0, |(_, lanes, _)| lanes),
+                reference.node.is_none(),
+            ),
+        }
     }
 
     /// The cycles from one iteration of the innermost loop to the next, along the values it carries.

@@ -138,12 +138,13 @@ impl Model<'_> {
         enter: impl FnOnce(&mut Path) -> f64,
     ) -> f64 {
         let (whole, growth) = (descent.path.clone(), descent.growth);
-        descent.growth *= enter(&mut descent.path);
+        descent.growth += enter(&mut descent.path) - 1.0;
         let iteration = self.footprint(stmts, &descent.path, order);
         let mut miss = 0.0;
         for (cache, capacity) in self.capacities().into_iter().enumerate() {
             if iteration <= capacity && !std::mem::replace(&mut descent.counted[cache], true) {
-                miss += MISS[cache];
+                // The tile next door has just brought the overlap into the last cache.
+                miss += MISS[cache] * if cache < 2 { growth } else { 1.0 };
             }
         }
         if miss == 0.0 {
@@ -158,7 +159,7 @@ impl Model<'_> {
                 * dirty
                 * surprise
         });
-        traffic * miss * growth
+        traffic * miss
     }
 
     /// The sum over the patterns of the greatest `measure` among their references.

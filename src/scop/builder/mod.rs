@@ -103,6 +103,7 @@ fn source_loops(
         SourceLoop {
             name: name.unwrap_or_else(|| format!("loop{}", the_loop.depth + 1)),
             conditional: false,
+            break_even: 0,
         }
     };
     structure.loops.all.values().map(describe).collect()
