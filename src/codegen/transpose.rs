@@ -143,7 +143,7 @@ impl Emitter<'_, '_> {
         let lanes = self.tile.lanes;
         let first = offset - step * squares.iteration;
         let mut lowest = at.clone();
-lowest.offset = first + (step * i64::from(lanes - 1)).min(0);
+        lowest.offset = first + (step * i64::from(lanes - 1)).min(0);
         let load = |lane: u16| {
             let pointer = self.pointer(&lowest, lane);
             self.b.load(place.ty.with_lanes(lanes), pointer, at.mem)
@@ -160,7 +160,9 @@ lowest.offset = first + (step * i64::from(lanes - 1)).min(0);
     /// Holds back a store that is part of a square. Returns whether it is.
     pub fn write_square(
         &mut self,
-        place: &Place, at: &Address, copy: (u32, u32),
+        place: &Place,
+        at: &Address,
+        copy: (u32, u32),
         value: Value,
     ) -> bool {
         let value = self.widen(value, self.tile.lanes);

@@ -182,7 +182,11 @@ fn add_input(scop: &mut Scop, name: &str, ty: Type) -> ParamId {
 }
 
 pub(super) fn add_loop(scop: &mut Scop) -> crate::scop::LoopId {
-    scop.loops.push(SourceLoop { name: format!("loop{}", scop.loops.len()), conditional: false })
+    scop.loops.push(SourceLoop {
+        name: format!("loop{}", scop.loops.len()),
+        conditional: false,
+        break_even: 0,
+    })
 }
 
 /// Names end up in C.

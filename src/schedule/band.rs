@@ -94,10 +94,8 @@ impl Search<'_> {
             let tile = |tree, (member, size): (&Member, i64)| {
                 Tree::Tile(member.clone(), TileSize::fixed(size, size.min(32)), Box::new(tree))
             };
-            let dbg = format!("{:?}", cuts.clone().map(|c| c.1).collect::<Vec<_>>()); // DBG
-let tiled = self.plan(cuts.fold(untiled.tree.clone(), tile), placed, untiled.hidden);
-            if std::env::var("DBG").is_ok() { eprintln!("{placed} {} {dbg} {:.3} of {:.3}", members.len(), tiled.cost/3e9, untiled.cost/3e9); } // DBG
-// Tiles cost loop overhead and short vectors that the model does not see in full.
+            let tiled = self.plan(cuts.fold(untiled.tree.clone(), tile), placed, untiled.hidden);
+            // Tiles cost loop overhead and short vectors that the model does not see in full.
             if tiled.cost < 0.9 * untiled.cost {
                 best.improve(tiled);
             }

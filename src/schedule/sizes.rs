@@ -19,6 +19,8 @@ pub(super) struct Sizes {
     params: BTreeMap<Var, i64>,
     /// The typical number of iterations of each loop.
     pub trips: SecondaryMap<LoopId, f64>,
+    /// The same, if all other loops are outside it. In a narrow band that is far fewer.
+    pub innermost_trips: SecondaryMap<LoopId, f64>,
     /// The share of the iterations of its loops in which each statement runs.
     density: SecondaryMap<StmtId, f64>,
 }
@@ -33,17 +35,24 @@ impl Sizes {
             nominal,
             params: BTreeMap::new(),
             trips: SecondaryMap::new(),
+            innermost_trips: SecondaryMap::new(),
             density: SecondaryMap::new(),
         };
         for stmt in stmts {
             let data = &scop.stmts[stmt];
-            let trips = trips(&sizes.fix_params(&data.domain.intersect_params(&scop.context)?)?)?;
+            let domain = sizes.fix_params(&data.domain.intersect_params(&scop.context)?)?;
+            let middle = trips(&domain)?;
             let mut density = 1.0;
-            for (&id, (trips, _)) in data.loops.iter().zip(trips) {
+            for (depth, (&id, &(length, _))) in data.loops.iter().zip(&middle).enumerate() {
                 if sizes.trips[id] == 0.0 {
-                    sizes.trips[id] = trips;
+                    sizes.trips[id] = length;
+                    let mut line = hull(&domain)?;
+                    for other in (0..middle.len()).filter(|&other| other != depth) {
+                        line = line.fix_val(Dim::Set, other, middle[other].1)?;
+                    }
+                    sizes.innermost_trips[id] = ends(&line, depth)?.map_or(length, |ends| ends.0);
                 }
-                density *= trips / sizes.trips[id];
+                density *= length / sizes.trips[id];
             }
             sizes.density[stmt] = density;
         }
@@ -118,18 +127,21 @@ impl Sizes {
 
 /// The length and the middle of each loop, when the loops around it are half way.
 pub(super) fn trips(domain: &Set) -> Result<Vec<(f64, i64)>> {
-    let mut rest =
-        Set::from_basic_set(&domain.project_out_all_params()?.remove_divs()?.simple_hull()?)?;
-    let mut trips = Vec::new();
+    let (mut rest, mut trips) = (hull(domain)?, Vec::new());
     for depth in 0..rest.dim(Dim::Set)? {
-        let (Ok(low), Ok(high)) =
-            (rest.dim_min_val(depth)?.to_i64(), rest.dim_max_val(depth)?.to_i64())
-        else {
-            trips.push((1.0, 0));
-            continue;
-        };
-        trips.push((high as f64 - low as f64 + 1.0, low.midpoint(high)));
-        rest = rest.fix_val(Dim::Set, depth, low.midpoint(high))?;
+        let (length, middle) = ends(&rest, depth)?.unwrap_or((1.0, 0));
+        trips.push((length, middle));
+        rest = rest.fix_val(Dim::Set, depth, middle)?;
     }
     Ok(trips)
+}
+
+fn hull(domain: &Set) -> Result<Set> {
+    Set::from_basic_set(&domain.project_out_all_params()?.remove_divs()?.simple_hull()?)
+}
+
+/// The length and the middle of `set` along one dimension, unless it is empty or unbounded.
+fn ends(set: &Set, depth: usize) -> Result<Option<(f64, i64)>> {
+    let ends = set.dim_min_val(depth)?.to_i64().ok().zip(set.dim_max_val(depth)?.to_i64().ok());
+    Ok(ends.map(|(low, high)| (high as f64 - low as f64 + 1.0, low.midpoint(high))))
 }

@@ -138,7 +138,12 @@ impl Model<'_> {
         enter: impl FnOnce(&mut Path) -> f64,
     ) -> f64 {
         let (whole, growth) = (descent.path.clone(), descent.growth);
+        let levels = descent.path.levels.len();
         descent.growth += enter(&mut descent.path) - 1.0;
+        // A skewed tile moves as its outermost loop goes round; one iteration stays in place.
+        if descent.path.levels.len() > levels {
+            descent.growth = 1.0;
+        }
         let iteration = self.footprint(stmts, &descent.path, order);
         let mut miss = 0.0;
         for (cache, capacity) in self.capacities().into_iter().enumerate() {

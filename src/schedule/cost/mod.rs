@@ -310,7 +310,10 @@ impl<'a> Model<'a> {
     /// Goes inside a loop that holds `stmt`.
     fn enter(&self, path: &mut Path, id: LoopId, stmt: StmtId, kind: LoopKind) {
         let depth = self.scop.stmts[stmt].depth_of(id).unwrap_or(0);
-        path.levels.push(Level { id, depth, kind, trips: path.extents[id] });
+        let is_sunk = path.levels.iter().any(|level| level.depth > depth);
+        let trips =
+            path.extents[id].min(if is_sunk { self.sizes.innermost_trips[id] } else { f64::MAX });
+        path.levels.push(Level { id, depth, kind, trips });
         path.extents[id] = path.extents[id].min(kind.width());
     }
 

@@ -118,7 +118,8 @@ fn factor(
         let offsets: Vec<_> = outside.iter().map(|seen| &seen.offset).collect();
         let unit = offsets.iter().fold(8, |unit, offset| crate::expr::gcd(unit, offset.content()));
         // The outermost stride goes first; the columns can then be split again.
-        best = best.or(delinearize::strides(&offsets, unit, false).iter().find_map(|stride| {
+        let strides = delinearize::strides(&offsets, unit, false);
+        best = best.or(strides[..strides.len() - 1].iter().find_map(|stride| {
             let columns = delinearize::quotient(stride, step)?;
             let rows = delinearize::quotient(&trips, &columns)?;
             let is_many = |count: &Expr| count.as_const().is_none_or(|count| count > 1);
