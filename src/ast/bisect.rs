@@ -11,6 +11,7 @@ impl Lowering {
         &mut self,
         members: &[Member],
         grain: i64,
+        threads: bool,
         [bulk, base]: [&Tree; 2],
         scope: &Scope,
     ) -> Result<Ast> {
@@ -21,24 +22,34 @@ impl Lowering {
             ranges.push(self.cut_within(member, &bounds, &mut inner)?);
             valid.push(bounds.occupied);
         }
+        inner.in_threads |= threads;
         let nothing = Set::empty(&inner.context.space()?)?;
         let mut occupied = nothing.clone();
         for part in inner.parts.values() {
             occupied = occupied.union(&shadow(&part.domain)?)?;
         }
         let (mut tangled, mut helps) = (nothing.clone(), vec![nothing; members.len()]);
-        for dependence in self.dependences(scope)?.into_iter().filter(|d| !d.accumulates) {
+        let mut shared = vec![threads; members.len()];
+        for dependence in self.dependences(scope)? {
             let (source, sink) = (dependence.source, dependence.sink);
+            let crossing = |member: &Member| {
+                let distance: Expr =
+                    self.scop.after(source, &member.exprs[&sink]) - &member.exprs[&source];
+                self.scop.pairs(source, sink, &Cond::lt(0, distance))
+            };
+            if dependence.accumulates {
+                for (member, shared) in members.iter().zip(&mut shared) {
+                    *shared = *shared && dependence.relation.is_disjoint(&crossing(member)?)?;
+                }
+                continue;
+            }
             let pairs = dependence
                 .relation
                 .intersect_domain(&inner.parts[&source].domain)?
                 .intersect_range(&inner.parts[&sink].domain)?;
             tangled = tangled.union(&shadow(&pairs.wrap()?)?)?;
             for (member, helps) in members.iter().zip(&mut helps) {
-                let distance: Expr =
-                    self.scop.after(source, &member.exprs[&sink]) - &member.exprs[&source];
-                let crossing =
-                    pairs.intersect(&self.scop.pairs(source, sink, &Cond::lt(0, distance))?)?;
+                let crossing = pairs.intersect(&crossing(member)?)?;
                 *helps = helps.union(&shadow(&crossing.wrap()?)?)?;
             }
         }
@@ -51,6 +62,7 @@ impl Lowering {
             occupied: cond(&occupied)?,
             tangled: cond(&tangled)?,
             helps: helps.iter().map(cond).collect::<Result<_>>()?,
+            shared,
             bulk: self.node(bulk, &inner)?,
             base: self.node(base, &inner)?,
         };

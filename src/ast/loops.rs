@@ -130,7 +130,7 @@ impl Lowering {
             domain = hull;
         }
         let vars: Vec<Var> = above.iter().map(|_| self.local()).collect();
-        let mut inner = scope.clone();
+        let mut inner = Scope { in_new_loop: false, ..scope.clone() };
         for (member, &var) in above.iter().zip(&vars) {
             inner.restrict(member, |value| Cond::equal(value, var))?;
         }

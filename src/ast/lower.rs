@@ -33,8 +33,11 @@ pub(super) struct Scope {
     /// What is known about parameters and local variables.
     pub context: Set,
     pub tiles: BTreeMap<LoopId, TileVars>,
-    /// The source loops whose counters have one value here; `None` below a loop of another kind.
-    pub fixed: Option<Vec<LoopId>>,
+    /// The source loops whose counters have one value here.
+    pub fixed: Vec<LoopId>,
+    /// A loop of another kind is above, and its value is not yet a parameter. An added statement
+    /// would have no place in that loop.
+    pub in_new_loop: bool,
     pub rows: Option<(LoopId, u32)>,
     pub in_lanes: bool,
     pub in_threads: bool,
@@ -73,7 +76,8 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
         parts: scop.schedule.stmts().into_iter().map(part).collect(),
         context: scop.context.clone(),
         tiles: BTreeMap::new(),
-        fixed: Some(Vec::new()),
+        fixed: Vec::new(),
+        in_new_loop: false,
         rows: None,
         in_lanes: false,
         in_threads: false,
@@ -102,7 +106,8 @@ impl Scope {
 
     /// Inside a loop over `member`.
     pub fn fix(mut self, member: &Member) -> Scope {
-        self.fixed = self.fixed.zip(member.source).map(|(fixed, id)| [fixed, vec![id]].concat());
+        self.fixed.extend(member.source);
+        self.in_new_loop |= member.source.is_none();
         self
     }
 
@@ -203,8 +208,8 @@ impl Lowering {
                 ]))
             }
             Tree::Peel { first, bulk, rest } => self.peel(bulk, rest, *first, scope),
-            Tree::Bisect { members, grain, bulk, base } => {
-                self.bisect(members, *grain, [bulk, base], scope)
+            Tree::Bisect { members, grain, threads, bulk, base } => {
+                self.bisect(members, *grain, *threads, [bulk, base], scope)
             }
         }
     }
@@ -278,7 +283,8 @@ impl Lowering {
         scope: &Scope,
     ) -> Result<Ast> {
         let Some(bounds) = scope.bounds(member)? else { return Ok(Ast::EMPTY) };
-        let (counter, mut inner) = (self.local(), scope.clone().fix(member));
+        let (counter, mut inner) =
+            (self.local(), Scope { in_new_loop: false, ..scope.clone().fix(member) });
         inner.restrict(member, |value| Cond::equal(value, counter))?;
         inner.learn(&bounds, &[counter])?;
         match kind {

@@ -178,6 +178,8 @@ pub struct Bisection {
     pub tangled: Cond,
     /// For each side, whether a cut across it may help to untangle the box.
     pub helps: Vec<Cond>,
+    /// For each side, whether threads may share it wherever a cut across it does not help.
+    pub shared: Vec<bool>,
     /// Runs a box that is not tangled.
     pub bulk: Ast,
     /// Runs any box.

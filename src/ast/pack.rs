@@ -16,8 +16,7 @@ impl Lowering {
     ) -> Result<(Tree, Scope)> {
         let (part, data) = (&scope.parts[&pack.stmt], self.scop.stmts[pack.stmt].clone());
         let misplaced = || Error::Failed("a packed operand is outside its tiles".into());
-        let (assignment, fixed) =
-            part.assignment.as_ref().zip(scope.fixed.as_ref()).ok_or_else(misplaced)?;
+        let (assignment, fixed) = (part.assignment.as_ref().ok_or_else(misplaced)?, &scope.fixed);
         let lanes = lanes_loop(body).filter(|(id, ..)| pack.loops.contains(id));
 
         // The position in a strip of lanes, or else among the rows, comes last.

@@ -67,7 +67,7 @@ impl Lowering {
 
     /// Whether `piece` is more than a sliver, or a case for special sizes.
     fn is_thick(&self, stmt: StmtId, piece: &Set, scope: &Scope) -> Result<bool> {
-        let is_fixed = |id| scope.fixed.as_ref().is_some_and(|fixed| fixed.contains(id));
+        let is_fixed = |id| scope.fixed.contains(id);
         let loops = self.scop.stmts[stmt].loops.iter().enumerate();
         let further: Vec<Expr> = loops
             .map(|(depth, id)| Expr::counter(depth) + if is_fixed(id) { 0 } else { MIN_THICKNESS })

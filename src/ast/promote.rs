@@ -23,15 +23,15 @@ impl Lowering {
         let is_special = |node: &Tree| {
             !matches!(node, Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _))
         };
-        let Some(fixed) = scope.fixed.as_ref().filter(|_| !tree.any(&is_special)) else {
+        if scope.in_new_loop || tree.any(&is_special) {
             return Vec::new();
-        };
+        }
         let mut found: Vec<(StmtId, Place)> = Vec::new();
         for (&stmt, part) in &scope.parts {
             let Some(Assignment { target, guard: None, .. }) = &part.assignment else { continue };
             let loops = &self.scop.stmts[stmt].loops;
             if matches!(self.layouts[&target.array], Layout::Memory { .. })
-                && target.counters().iter().all(|&depth| fixed.contains(&loops[depth]))
+                && target.counters().iter().all(|&depth| scope.fixed.contains(&loops[depth]))
                 && tree.any(&|node| matches!(node, Tree::Loop(..)) && node.holds(stmt))
                 && !found.iter().any(|(_, known)| known.same_as(target))
             {
@@ -98,7 +98,7 @@ impl Lowering {
         place: &Place,
         scope: &Scope,
     ) -> Result<Option<(Set, Set)>> {
-        let fixed = scope.fixed.as_deref().unwrap_or_default();
+        let fixed = &scope.fixed;
         let loops = &self.scop.stmts[model].loops;
         let nothing = Set::empty(&self.scop.stmts[model].domain.space()?)?;
         let (mut touched, mut written, mut others) = (nothing.clone(), nothing, Vec::new());

@@ -141,12 +141,23 @@ impl<'a, 'u> Emitter<'a, 'u> {
         self.frame().vars.push((var, value));
     }
 
+    /// A variable that has no value yet.
+    pub fn fresh(&mut self) -> Var {
+        self.unit.locals += 1;
+        Var::Local(self.unit.locals - 1)
+    }
+
     /// A new variable that holds `value`.
     pub fn name(&mut self, value: Value) -> Var {
-        self.unit.locals += 1;
-        let var = Var::Local(self.unit.locals - 1);
+        let var = self.fresh();
         self.bind(var, value);
         var
+    }
+
+    /// `expr` as one variable, so that what is built on it stays small.
+    pub fn named(&mut self, expr: &Expr) -> Expr {
+        let value = self.expr(expr);
+        self.name(value).into()
     }
 
     pub fn int(&mut self, value: i64) -> Value {

@@ -167,7 +167,11 @@ impl Emitter<'_, '_> {
         }
         let [shared, private] = sizes;
         let mut total = &shared + line;
-        if ast.scop.schedule.any(&|node| matches!(node, Tree::Threads(..))) {
+        if ast
+            .scop
+            .schedule
+            .any(&|node| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. }))
+        {
             let (most, stride) = (
                 self.keeping_errno(|this| this.ask_runtime("omp_get_max_threads")),
                 self.expr(&private),

@@ -378,8 +378,7 @@ impl Emitter<'_, '_> {
         // As few tiles as the size allows, all about equally long.
         let last = &high - &low;
         let step = (last.div_by(&(last.div_by(size) + 1)) + 1).ceil_div(multiple) * multiple;
-        let step = self.expr(&step);
-        let step = Expr::from(self.name(step));
+        let step = self.named(&step);
         self.count(&low, &high, &step, Some(1), |this, first| {
             this.bind(range.first, first);
             let last = this.expr(&Expr::min_of([&step - 1 + range.first, high.clone()]));

@@ -4,6 +4,7 @@
 //! each row and vector. A bound or condition that differs among them, or among the lanes, becomes a
 //! mask. Copies share whatever they compute alike, since equal operations are emitted only once.
 
+mod bisect;
 mod emitter;
 mod entry;
 mod expr;

@@ -76,6 +76,7 @@ impl Search<'_> {
             Tree::Bisect {
                 members: members.to_vec(),
                 grain: GRAIN,
+                threads: false,
                 bulk,
                 base: Box::new(base.tree),
             },

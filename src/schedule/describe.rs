@@ -59,7 +59,8 @@ fn visit(
             words.push("peeled off blocks free of dependences".into());
             return visit(scop, bulk, &around, seen, words);
         }
-        Tree::Bisect { bulk, .. } => {
+        Tree::Bisect { bulk, threads, .. } => {
+            words.extend(threads.then(|| "threaded the blocks".into()));
             words.push("bisected into blocks free of dependences".into());
             return visit(scop, bulk, &around, seen, words);
         }

@@ -125,10 +125,10 @@ impl Search<'_> {
         tree = each(columns).rev().fold(tree, plain);
         let innermost = each(roles.reduction).next_back().unwrap_or(0);
         let is_ready = |operand: &NodeId| {
-            let mut references = model.facts[stmt].references.iter();
-            references
+            model.facts[stmt]
+                .references
+                .iter()
                 .any(|read| read.node == Some(*operand) && read.contiguous >> innermost & 1 == 1)
-                && model.is_rectangular(stmt)
         };
         let row_operands = self.operands(roles, roles.across, roles.along);
         tree = row_operands.iter().rev().filter(|operand| !is_ready(operand)).fold(tree, pack);

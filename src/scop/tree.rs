@@ -78,6 +78,8 @@ pub enum Tree {
         members: Vec<Member>,
         /// Boxes are cut at multiples of this, and not below it.
         grain: i64,
+        /// Threads share each large box along a side that no dependence in it crosses.
+        threads: bool,
         /// For a box in which statements depend on nothing but their own accumulators.
         bulk: Box<Tree>,
         /// For the other boxes, once they are small. It has the same statements.
@@ -108,6 +110,9 @@ impl Member {
 }
 
 impl TileSize {
+    /// One tile over the whole range.
+    pub const WHOLE: TileSize = TileSize { budget: None, shared_with: Vec::new(), multiple: 1 };
+
     /// At most `size`.
     pub fn fixed(size: i64, multiple: i64) -> TileSize {
         TileSize { budget: Some(size), shared_with: Vec::new(), multiple }
@@ -216,7 +221,8 @@ impl Tree {
             Tree::Peel { first, bulk, rest } => {
                 Tree::Peel { first: *first, bulk: inner(bulk), rest: inner(rest) }
             }
-            Tree::Bisect { members, grain, bulk, base } => Tree::Bisect {
+            Tree::Bisect { members, grain, threads, bulk, base } => Tree::Bisect {
+                threads: *threads,
                 members: members.iter().map(of).collect(),
                 grain: *grain,
                 bulk: inner(bulk),

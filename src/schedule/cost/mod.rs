@@ -13,7 +13,7 @@ use cranelift_entity::SecondaryMap;
 use super::directions::{Depths, Graph, each};
 use super::sizes::Sizes;
 use crate::Target;
-use crate::expr::{Cond, Expr, Var};
+use crate::expr::{Expr, Var};
 use crate::ir::Type;
 use crate::isl::Result;
 use crate::scop::{
@@ -55,7 +55,6 @@ pub(super) struct Facts {
     /// The target comes last.
     pub references: Vec<Reference>,
     pub count: f64,
-    rectangular: bool,
 }
 
 pub(super) struct Model<'a> {
@@ -144,13 +143,7 @@ impl<'a> Model<'a> {
             halos: Vec::new(),
         };
         for stmt in scop.schedule.stmts() {
-            let bounds = Cond::from_set(&scop.stmts[stmt].domain)?;
-            let rectangular = bounds
-                .exprs()
-                .iter()
-                .all(|bound| bound.vars().iter().filter(|var| var.is_counter()).count() <= 1);
-            let mut facts =
-                Facts { count: model.sizes.count(scop, stmt), rectangular, ..Facts::default() };
+            let mut facts = Facts { count: model.sizes.count(scop, stmt), ..Facts::default() };
             if let Some(assignment) = scop.stmts[stmt].assignment() {
                 facts.nodes = scop.nodes.reachable(&assignment.roots());
                 for &id in &facts.nodes {
@@ -257,11 +250,6 @@ impl<'a> Model<'a> {
     /// Like [`Model::cost`], if no access missed the cache.
     pub fn cost_in_cache(&self, tree: &Tree, placed: Depths) -> f64 {
         self.estimate(tree, placed, false)
-    }
-
-    /// Whether no bound of `stmt` ties two of its counters together.
-    pub fn is_rectangular(&self, stmt: StmtId) -> bool {
-        self.facts[stmt].rectangular
     }
 
     fn estimate(&self, tree: &Tree, placed: Depths, misses: bool) -> f64 {
