@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::emitter::{Copy, Emitter};
 use crate::expr::{Cond, Expr};
-use crate::ir::{Flags, FloatCmp, Op, Type, UnaryOp, Value};
+use crate::ir::{Flags, FloatCmp, Op, TernaryOp, Type, UnaryOp, Value};
 use crate::scop::{Assignment, Node, NodeId, Place};
 
 /// One copy of one statement.
@@ -82,7 +82,11 @@ impl Emitter<'_, '_> {
                 Node::Index(ty, expr) => self.expr_as(&instance.resolve(expr), *ty),
                 Node::Read(place, guard) => self.read(instance, place, instance.guard(*guard)),
                 Node::Apply { op, flags, args, ty, guard } => {
-                    let args: Vec<Value> = args.iter().map(|arg| instance.values[arg]).collect();
+                    let mut args: Vec<Value> =
+                        args.iter().map(|arg| instance.values[arg]).collect();
+                    if matches!(op, Op::Ternary(TernaryOp::MulAdd | TernaryOp::Fma)) {
+                        self.negate_the_vector(&mut args[..2]);
+                    }
                     if op.is_speculatable() || self.has_safe_divisor(op, &args) {
                         self.lanewise(op.clone(), *flags, &args, *ty)
                     } else {
@@ -93,6 +97,27 @@ impl Emitter<'_, '_> {
                 }
             };
             instance.values.insert(id, value);
+        }
+    }
+
+    /// Moves a negation from a scalar factor to a vector one, where it folds into the instruction.
+    /// The scalar can then be broadcast straight from memory.
+    fn negate_the_vector(&mut self, factors: &mut [Value]) {
+        for (scalar, vector) in [(0, 1), (1, 0)] {
+            let negated = self
+                .b
+                .function()
+                .def_inst(factors[scalar])
+                .filter(|inst| inst.op == Op::Unary(UnaryOp::FNeg));
+            let (scalar_ty, vector_ty) = (self.b.ty(factors[scalar]), self.b.ty(factors[vector]));
+            if let Some(operand) = negated
+                .map(|inst| inst.args[0])
+                .filter(|_| !scalar_ty.is_vector() && vector_ty.is_vector())
+            {
+                factors[vector] =
+                    self.pure(Op::Unary(UnaryOp::FNeg), Flags::NONE, &[factors[vector]], vector_ty);
+                factors[scalar] = operand;
+            }
         }
     }
 
