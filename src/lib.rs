@@ -25,3 +25,8 @@ pub use optimize::{
 pub use options::Options;
 pub use report::{Nest, Verdict};
 pub use target::{Target, UnknownTarget};
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../docs/library.md"), include_str!("../docs/polyhedral.md"))]
+struct Manual;

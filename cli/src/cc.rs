@@ -51,10 +51,7 @@ pub fn command(
         command.arg("--driver-mode=g++");
     }
     let mut ours = vec![joined("-fpass-plugin=", session.plugin())];
-    if settings.report.is_some()
-        || settings.export_jscop.is_some()
-        || settings.import_jscop.is_some()
-    {
+    if settings.report.is_some() || settings.uses_jscop() {
         // Asking for remarks, of which we print none, keeps source lines without changing the object.
         ours.extend(["-Rpass=polyloom".into(), "-fno-discard-value-names".into()]);
     }

@@ -48,7 +48,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     command.arg("-o").arg(result.draft()).arg("--").arg(&input);
     if !session.wait(command)?.success() {
-        bail!("cannot optimize {}: it must be valid IR of LLVM 22 or older", input.display());
+        let also = if settings.uses_jscop() { ", and its jscop files must fit" } else { "" };
+        bail!("cannot optimize {}: it must be valid IR of LLVM 22 or older{also}", input.display());
     }
     result.commit()?;
     session.finish()?;

@@ -14,7 +14,8 @@ use crate::scop::{
     Storage, Tree,
 };
 
-const MAX_STATEMENTS: usize = 1000;
+const MAX_STATEMENTS: usize = 500;
+const MAX_COUNTERS: usize = 16;
 /// What the cost model takes for a dimension of unknown length.
 const NOMINAL_LENGTH: u64 = 1000;
 /// Longer strides all cost the same.
@@ -97,6 +98,9 @@ impl Builder {
         let name = identifier(text, "statement", written.tuple_name().ok())?;
         if self.names.stmts.values().any(|known| *known == name) {
             return Err(text.error(format!("an earlier statement is called `{name}` too")));
+        }
+        if domain.dim(Dim::Set)? > MAX_COUNTERS {
+            return Err(text.error(format!("it has more than {MAX_COUNTERS} counters")));
         }
         if !domain.intersect_params(&self.scop.context)?.is_bounded()? {
             return Err(text.error("a counter has no lower or no upper bound"));

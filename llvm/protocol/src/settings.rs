@@ -72,6 +72,11 @@ impl Settings {
         }
     }
 
+    /// Whether jscop files are exported or imported.
+    pub fn uses_jscop(&self) -> bool {
+        self.export_jscop.is_some() || self.import_jscop.is_some()
+    }
+
     /// `target`, with what the user has overridden.
     pub fn adjust(&self, target: Target) -> Target {
         let Some([l1_bytes, l2_bytes, l3_bytes]) = self.caches.map(|all| all.map(|kib| kib << 10))

@@ -24,6 +24,8 @@
 #define PL_GNU 1
 #pragma GCC diagnostic ignored "-Wpsabi"
 #pragma GCC diagnostic ignored "-Wunused-function"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wunused-variable"
 #define PL_INLINE static inline __attribute__((always_inline))
 #define PL_VECTOR(name, lane, lanes) typedef lane name __attribute__((vector_size(sizeof(lane) * lanes)))
 #define PL_MAKE(name, ...) ((name){__VA_ARGS__})
