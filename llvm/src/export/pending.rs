@@ -11,9 +11,7 @@ use crate::sys::{Function, Host, Linkage, Module, Position};
 
 /// The passes that generated functions get in place of LLVM's simplification pipeline, which they
 /// miss. They do go through the vectorizer, the unroller and all that follows.
-const CLEANUP_PASSES: &str = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
-    loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion),instcombine<no-verify-fixpoint>,\
-    simplifycfg";
+const CLEANUP_PASSES: &str = "early-cse<memssa>,simplifycfg,loop-mssa(licm)";
 
 /// How the symbol of every generated function starts.
 pub const PREFIX: &str = "polyloom.";

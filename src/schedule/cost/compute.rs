@@ -10,6 +10,11 @@ use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
 /// Cycles to start and leave a loop, with one in lanes costing more for its tail.
 const LOOP_ENTRY: f64 = 6.0;
 const LANES_ENTRY: f64 = 20.0;
+/// What each operation of generated code costs to compile, in cycles for each instance of the busiest
+/// statement. Without it, statements that hardly run would be unrolled as eagerly as that one.
+const CODE_SHARE: f64 = 5e-5;
+/// The copies that LLVM makes of a loop that it vectorizes.
+const LLVM_COPIES: f64 = 6.0;
 /// Cycles from a store to a load of the same address.
 const FORWARDING: f64 = 7.0;
 
@@ -261,13 +266,9 @@ impl Model<'_> {
             self.recurrence(stmts, levels, &nodes) + if spills > 0.0 { FORWARDING } else { 0.0 };
         let runs = levels.iter().map(|level| steps(level) / level.trips).product::<f64>()
             * stmts.iter().map(|&stmt| self.facts[stmt].count).fold(0.0, f64::max);
-        // Of two equal shapes, the smaller compiles sooner and has shorter tails.
-        let bulk = if ours {
-            1.0 + 0.0005 * shape.copies(Depths::MAX) * (nodes.len() as f64 + 2.0)
-        } else {
-            1.0
-        };
-        runs * (ports.cycles().max(latency) + entry) * bulk
+        let copies = if ours { shape.copies(Depths::MAX) } else { LLVM_COPIES };
+        runs * (ports.cycles().max(latency) + entry)
+            + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
     }
 
     /// The nodes that the statements evaluate, with the reference of each that is a read.

@@ -67,6 +67,8 @@ pub(super) struct Model<'a> {
     pub varies: HashMap<NodeId, Depths>,
     /// The statements that use each temporary, and the loops on which their subscripts depend.
     temporaries: BTreeMap<ArrayId, Vec<(StmtId, Depths)>>,
+    /// The count of the busiest statement.
+    most_instances: f64,
     patterns: Vec<Pattern>,
     /// For each pattern, the least and greatest constant in each subscript, and that dimension's stride.
     halos: Vec<Vec<(i64, i64, f64)>>,
@@ -139,6 +141,7 @@ impl<'a> Model<'a> {
             facts,
             varies,
             temporaries: BTreeMap::new(),
+            most_instances: 0.0,
             patterns: Vec::new(),
             halos: Vec::new(),
         };
@@ -159,6 +162,7 @@ impl<'a> Model<'a> {
                 }
                 facts.references.push(model.reference(stmt, &assignment.target, None));
             }
+            model.most_instances = model.most_instances.max(facts.count);
             model.facts[stmt] = facts;
         }
         Ok(model)
