@@ -19,6 +19,7 @@ mod splice;
 mod target;
 pub mod transform;
 
+pub use analysis::deduce_attributes;
 pub use optimize::{
     DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, pipeline,
 };

@@ -151,6 +151,15 @@ impl Emitter<'_, '_> {
                 });
                 self.lanewise(Op::Unary(UnaryOp::Sqrt), flags, args, ty)
             }
+            Op::Load(_) => self.gather(ty, lanes, |this, lane| {
+                let offset = this.lane_of(args[1], lane);
+                let mut pointer = this.b.ptr_add(args[0], offset);
+                if let Some(on) = mask.map(|mask| this.lane_of(mask, lane)) {
+                    let dummy = *this.dummy.get_or_insert_with(|| this.b.stack_slot(8));
+                    pointer = this.select(on, pointer, dummy);
+                }
+                this.b.load(ty, pointer, crate::ir::Mem::aligned(1))
+            }),
             Op::Call(_) => self.gather(ty, lanes, |this, lane| {
                 let args: Vec<Value> = args.iter().map(|&arg| this.lane_of(arg, lane)).collect();
                 let on = mask.map(|mask| this.lane_of(mask, lane));

@@ -42,7 +42,8 @@ pub enum Node {
     Index(Type, Expr),
     /// The contents of a place, under a guard.
     Read(Place, Option<NodeId>),
-    /// An operation that touches no memory but `errno`.
+    /// An operation that touches no memory but `errno`; or a load, from a pointer and an offset in
+    /// bytes, of memory that nothing in the region writes.
     Apply {
         /// The operation.
         op: Op,

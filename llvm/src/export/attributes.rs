@@ -63,6 +63,7 @@ pub fn inherit(new: Function, caller: Function, target: &Target) {
 
 /// Gives the declaration `copy` all the attributes of `original`.
 pub fn copy(copy: Function, original: Function) {
+    copy.copy_calling_convention(original);
     let params = (0..original.params().len()).map(Position::Param);
     for position in params.chain([Position::Function, Position::Result]) {
         let attributes = original.attributes(position).all();

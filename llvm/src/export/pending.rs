@@ -21,6 +21,8 @@ struct Unit {
     module: Module,
     /// The symbols of its functions, `run` first.
     symbols: Vec<String>,
+    /// The user's `static` functions that it calls.
+    borrowed: Vec<String>,
 }
 
 /// The code that waits to join one module.
@@ -52,7 +54,14 @@ impl Pending {
             })
             .find(|symbols| symbols.iter().all(|symbol| self.is_free(home, symbol)))
             .expect("some number is free");
-        let unit = Unit { module: home.empty_sibling(), symbols };
+        let calls = functions.iter().flat_map(|function| function.insts.values());
+        let borrowed = calls.filter_map(|inst| match &inst.op {
+            Op::Call(callee) if inst.op.is_pure() && home.function(&callee.name)?.is_local() => {
+                Some(callee.name.clone())
+            }
+            _ => None,
+        });
+        let unit = Unit { module: home.empty_sibling(), symbols, borrowed: borrowed.collect() };
         let built = contain(|| unit.build(caller, code, target)).and_then(|verdict| verdict);
         if let Err(message) = built {
             unit.module.dispose();
@@ -75,12 +84,14 @@ impl Pending {
     /// Defines the functions that `home` still calls. Returns whether there were any.
     pub fn define(self, home: Module, host: Host) -> bool {
         let (all, mut symbols) = (home.empty_sibling(), Vec::new());
+        let mut borrowed = Vec::new();
         // Linking into a large module is slow, so it is done once.
         for unit in self.units {
             match home.function(&unit.symbols[0]) {
                 Some(run) if !run.value().users().is_empty() => {
                     assert!(all.link(unit.module), "generated symbols are unique");
                     symbols.extend(unit.symbols);
+                    borrowed.extend(unit.borrowed.iter().filter_map(|name| home.function(name)));
                 }
                 _ => unit.module.dispose(),
             }
@@ -89,7 +100,11 @@ impl Pending {
             all.dispose();
             return false;
         }
+        // The linker resolves calls only to functions that are visible outside.
+        let linkages: Vec<Linkage> = borrowed.iter().map(|function| function.linkage()).collect();
+        borrowed.iter().for_each(|function| function.set_linkage(Linkage::LLVMExternalLinkage));
         assert!(home.link(all), "generated symbols are unique");
+        borrowed.iter().zip(linkages).for_each(|(function, linkage)| function.set_linkage(linkage));
         for function in symbols.iter().filter_map(|symbol| home.function(symbol)) {
             function.set_linkage(Linkage::LLVMInternalLinkage);
             host.run_passes(function, CLEANUP_PASSES).expect("the cleanup passes exist");
@@ -135,7 +150,7 @@ impl Unit {
         // The inliner deletes an `inline` function with its last call, and cannot see ours yet.
         let may_vanish = |it: &Function| {
             use Linkage::{LLVMLinkOnceAnyLinkage, LLVMLinkOnceODRLinkage};
-            matches!(it.linkage(), LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage)
+            it.is_local() || matches!(it.linkage(), LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage)
         };
         used.into_iter().filter(may_vanish).for_each(Function::keep_alive);
         Ok(())
@@ -143,8 +158,9 @@ impl Unit {
 
     /// Declares the function of `home` with this symbol as it is there, and returns the original.
     fn redeclare(&self, home: Module, symbol: &str) -> Option<Function> {
+        let is_meant = |it: &Function| !it.is_local() || self.borrowed.contains(&it.name());
         let original =
-            home.function(symbol).filter(|it| !it.is_local() && it.intrinsic().is_none())?;
+            home.function(symbol).filter(|it| is_meant(it) && it.intrinsic().is_none())?;
         if self.module.function(symbol).is_none() {
             attributes::copy(self.module.add_function(symbol, original.ty()), original);
         }

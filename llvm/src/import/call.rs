@@ -97,8 +97,8 @@ fn is_pure(facts: CallFacts) -> bool {
 fn callee(call: Value, facts: CallFacts) -> Option<Callee> {
     let function = call.callee()?;
     // A pure function of nothing, like `__errno_location`, gives each thread its own answer.
-    let is_nameable = !function.is_local()
-        && call.is_plain_call()
+    let is_nameable = (!function.is_local() || is_pure(facts) && !function.name().is_empty())
+        && call.is_plain_call_of(function)
         && call.called_type() == function.ty()
         && !function.ty().is_variadic()
         && !call.arguments().is_empty()

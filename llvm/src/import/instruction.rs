@@ -4,7 +4,7 @@ use polyloom::ir::{self, BinaryOp, CastOp, Effects, Flags, Mem, Op, Type};
 
 use super::{Importer, describe};
 use crate::spelling::{self, from_llvm, import_type};
-use crate::sys::{Opcode, Value};
+use crate::sys::{Opcode, TypeKind, Value};
 
 impl Importer<'_> {
     pub(super) fn instruction(&mut self, inst: Value) {
@@ -12,6 +12,10 @@ impl Importer<'_> {
         let imported = match opcode {
             Opcode::LLVMCall => return self.call(inst),
             Opcode::LLVMExtractValue => self.overflow_field(inst),
+            Opcode::LLVMExtractElement if self.values.contains_key(&inst) => Some(()),
+            Opcode::LLVMLoad if inst.ty().kind() == TypeKind::LLVMVectorTypeKind => {
+                self.lanes(inst)
+            }
             _ if describe::opaque_type(inst).is_some() => None,
             Opcode::LLVMGetElementPtr => self.address(inst).map(|it| self.define(inst, it)),
             _ => self.plain(inst, opcode),
@@ -43,6 +47,30 @@ impl Importer<'_> {
             args.reverse();
         }
         self.emit(inst, op, &args);
+        Some(())
+    }
+
+    /// Imports the load of a pair of floats, as C passes small structures, as a load of each.
+    fn lanes(&mut self, load: Value) -> Option<()> {
+        let is_lane = |user: &Value| {
+            user.opcode() == Some(Opcode::LLVMExtractElement)
+                && user.block() == load.block()
+                && user.operand(1).is_constant_int()
+                && user.operand(1).zero_extended() < 2
+        };
+        let is_pair = load.ty() == self.out.original.context().float().vector(2);
+        let is_plain = !load.is_volatile()
+            && !load.is_atomic()
+            && import_type(load.operand(0).ty()) == Type::PTR;
+        if !is_pair || !is_plain || !load.users().iter().all(is_lane) {
+            return None;
+        }
+        let base = self.value(load.operand(0));
+        for user in load.users() {
+            let bytes = self.out.function.constant(Type::I64, 4 * user.operand(1).zero_extended());
+            let address = self.compute(Op::PtrAdd, &[base, bytes], Type::PTR, Flags::NONE);
+            self.emit(user, Op::Load(Mem::aligned(load.alignment().min(4))), &[address]);
+        }
         Some(())
     }
 

@@ -113,7 +113,9 @@ impl Builder {
     pub fn call(&self, callee: Function, args: &[Value], result: Type) -> Value {
         let ty = result.function(&args.iter().map(|arg| arg.ty()).collect::<Vec<_>>());
         let count = args.len() as u32;
-        Value(unsafe { LLVMBuildCall2(self.0, ty.0, callee.0, array(args), count, UNNAMED) })
+        let call = unsafe { LLVMBuildCall2(self.0, ty.0, callee.0, array(args), count, UNNAMED) };
+        unsafe { LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(callee.0)) };
+        Value(call)
     }
 
     /// Calls the overload of "llvm.`name`" that fits these types. Suffixes in `name` are ignored.

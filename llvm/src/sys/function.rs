@@ -129,6 +129,10 @@ impl Function {
         unsafe { polyloom_remove_unreachable_blocks(self.0) }
     }
 
+    pub fn copy_calling_convention(self, original: Function) {
+        unsafe { LLVMSetFunctionCallConv(self.0, LLVMGetFunctionCallConv(original.0)) }
+    }
+
     /// Stops LLVM from deleting the function when it has no callers.
     pub fn keep_alive(self) {
         unsafe { polyloom_keep_alive(self.0) }

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::{LLVMAtomicOrdering, LLVMCallConv, LLVMGEPFlagNUSW};
+use llvm_sys::{LLVMAtomicOrdering, LLVMGEPFlagNUSW};
 
 use super::shim::*;
 use super::{Block, Function, IntPredicate, Opcode, RealPredicate, Type};
@@ -288,10 +288,10 @@ impl Value {
         (0..unsafe { LLVMGetNumArgOperands(self.0) }).map(|index| self.operand(index)).collect()
     }
 
-    /// Whether it has C's calling convention and no operand bundles.
-    pub fn is_plain_call(self) -> bool {
+    /// Whether the call has the calling convention of `callee`, and no operand bundles.
+    pub fn is_plain_call_of(self, callee: Function) -> bool {
         unsafe {
-            LLVMGetInstructionCallConv(self.0) == LLVMCallConv::LLVMCCallConv as u32
+            LLVMGetInstructionCallConv(self.0) == LLVMGetFunctionCallConv(callee.0)
                 && LLVMGetNumOperandBundles(self.0) == 0
         }
     }

@@ -40,7 +40,8 @@ impl Evolution<'_> {
         let depth = self.structure.loops.all[id].depth;
         let (counter, start) = (Var::Counter(depth), self.counter_start(id));
         let first = self.form(first, preheader)?;
-        if let Some(step) = self.step(param, next) {
+        if let Some(step) = self.step(param, next).or_else(|| self.hidden_step(param, next, latch))
+        {
             let steps = Form::exactly(Expr::from(counter) - &start.expr);
             let advance =
                 step.times(&steps, true).filter(|_| !step.expr.involves(|v| v == counter));

@@ -7,7 +7,9 @@
 //! Each loop must have one entering and one repeating edge. Its counter goes up by one each time
 //! round; it equals the source's own counter, or its negative, where that steps by one.
 
+mod exit;
 mod induction;
+mod lookup;
 mod pointer;
 mod test;
 mod wrap;
@@ -16,18 +18,20 @@ use std::collections::HashMap;
 
 use cranelift_entity::{EntitySet, PrimaryMap};
 
+pub use lookup::Lookup;
 pub use pointer::Origin;
 pub use test::Test;
 
 use super::{Invariance, LoopId, Structure};
 use crate::expr::{Cond, Expr, ParamId, Var};
 use crate::ir::{
-    BinaryOp, Block, CastOp, Flags, Function, InstData, Op, Type, UnaryOp, Value, ValueDef,
+    BinaryOp, Block, CastOp, Flags, Function, InstData, IntCmp, Op, Type, UnaryOp, Value, ValueDef,
 };
 
 /// Keeps the product of any two forms, and all later arithmetic on them, far inside `i64`.
 const MAX_HEIGHT: u128 = 1 << 44;
 const MAX_SIZE: usize = 200;
+const MAX_ATTEMPTS: usize = 100;
 
 /// Something that must be true wherever a form is used.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +76,8 @@ pub struct Evolution<'a> {
     forms: HashMap<Value, Found<Form>>,
     tests: HashMap<Value, Test>,
     starts: HashMap<LoopId, Form>,
+    /// How many more steps may be sought through inner loops.
+    attempts: usize,
 }
 
 impl Form {
@@ -133,6 +139,7 @@ impl<'a> Evolution<'a> {
             forms: HashMap::new(),
             tests: HashMap::new(),
             starts: HashMap::new(),
+            attempts: MAX_ATTEMPTS,
         }
     }
 
@@ -178,7 +185,11 @@ impl<'a> Evolution<'a> {
                 found?
             }
         };
-        if self.is_visible(value, block) { Ok(form) } else { Err(value) }
+        if self.is_visible(value, block) {
+            Ok(form)
+        } else {
+            self.after_loops(form, value, block).ok_or(value)
+        }
     }
 
     /// `expr` with new parameters for those terms in parameters alone that isl cannot take.
@@ -311,10 +322,23 @@ impl<'a> Evolution<'a> {
             Op::Select => {
                 let test = self.test(inst.args[0], block);
                 let arms = (self.form(inst.args[1], block)?, self.form(inst.args[2], block)?);
+                if self.is_sentinel_test(inst.args[0]) && test.exact && !arms.0.expr.is_affine() {
+                    let mut form = arms.1;
+                    form.needs.extend(test.needs.into_iter().chain([Need::Holds(test.if_false)]));
+                    return Ok(form);
+                }
                 test.choose(&arms.0, &arms.1).ok_or(value)
             }
             _ => Err(value),
         }
+    }
+
+    /// Whether `cond` asks if a size is -1, which libraries take for "all the rest".
+    fn is_sentinel_test(&self, cond: Value) -> bool {
+        self.invariance.first(cond).is_some()
+            && self.function.def_inst(cond).is_some_and(|test| {
+                test.op == Op::ICmp(IntCmp::Eq) && self.function.as_int(test.args[1]) == Some(-1)
+            })
     }
 
     fn cast(&mut self, value: Value, cast: CastOp, inst: &InstData) -> Found<Form> {

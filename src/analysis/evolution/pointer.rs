@@ -98,7 +98,7 @@ impl Evolution<'_> {
         Ok(Form::from_parts(gap, false, &[&from, &to]))
     }
 
-    fn has_row(&self, expr: &Expr) -> bool {
+    pub(super) fn has_row(&self, expr: &Expr) -> bool {
         expr.involves(
             |var| matches!(var, Var::Param(p) if matches!(self.symbols[p], Symbol::Row(_))),
         )

@@ -51,6 +51,7 @@ fn timing(model: &Model, node: &Node) -> Timing {
         Op::Unary(UnaryOp::Sqrt) => Timing::Divider(8.0, 18.0),
         Op::Call(callee) if callee.is_sqrt() => Timing::Divider(8.0, 18.0),
         Op::Call(_) => Timing::Serial(20.0),
+        Op::Load(_) => Timing::Serial(1.5),
         _ if op.is_division() && matches!(model.scop.nodes[args[1]], Node::Const(..)) => {
             Timing::Pipelined(2.5, 8.0)
         }

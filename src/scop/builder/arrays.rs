@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::delinearize::{self, Linear};
 use super::roots::Roots;
-use super::{Builder, Built};
+use super::{Builder, Built, lookups};
 use crate::analysis::{Origin, Symbol};
 use crate::expr::{Expr, ParamId, Var, gcd, map_of};
 use crate::ir::{Block, Inst, Op, Type};
@@ -42,13 +42,16 @@ impl Builder<'_> {
         let mut found = Vec::new();
         for &block in &self.structure.order {
             for &inst in &self.function.blocks[block].insts {
-                found.extend(self.reference(inst, block)?);
+                found.extend(self.references(inst, block)?);
             }
         }
         let roots = Roots::new(found.iter().map(|(origin, ..)| origin));
         let mut rooted = Vec::new();
         for (origin, address, mut reference) in found {
-            let (base, rows) = self.root(&roots, &origin, &address, reference.block);
+            let (base, rows) = match self.lookups.get(&reference.inst) {
+                Some(lookup) => (lookup.base, None),
+                None => self.root(&roots, &origin, &address, reference.block),
+            };
             self.use_param(base);
             if let Some((rows, row)) = &rows {
                 self.use_vars(match rows {
@@ -59,7 +62,10 @@ impl Builder<'_> {
                 reference.row = Some(row.settled(self.domain(reference.block))?);
             }
             let (_, offset) = self.evolution.origin(&address).expect("it has been split before");
-            let is_pointer = reference.ty == Type::PTR && !reference.writes && rows.is_none();
+            let is_pointer = reference.ty == Type::PTR
+                && !reference.writes
+                && rows.is_none()
+                && !self.lookups.contains_key(&reference.inst);
             let entry = roots.table_row(base, &offset).filter(|_| is_pointer);
             self.entries.extend(entry.clone().map(|(table, row)| (table, reference.block, row)));
             rooted.push((base, rows.map(|(rows, _)| rows), entry.is_some(), reference));
@@ -69,7 +75,8 @@ impl Builder<'_> {
         for (base, rows, is_entry, reference) in rooted {
             let result = self.function.insts[reference.inst].result;
             let hoisted = result.is_some_and(|result| self.used_param(result).is_some());
-            groups.entry((base, rows, hoisted || is_entry)).or_default().push(reference);
+            let is_constant = hoisted || is_entry || self.lookups.contains_key(&reference.inst);
+            groups.entry((base, rows, is_constant)).or_default().push(reference);
         }
         let mut footprints = Vec::new();
         for ((base, rows, _), group) in groups {
@@ -79,33 +86,46 @@ impl Builder<'_> {
         Ok(footprints)
     }
 
-    /// If `inst` is a load or a store: where its address starts, the address, and the rest.
-    fn reference(&mut self, inst: Inst, block: Block) -> Built<Option<(Origin, Expr, Reference)>> {
+    /// If `inst` is a load or a store: where its address starts, the address, and the rest. A load
+    /// that depends on data gives the two ends of its range.
+    fn references(&mut self, inst: Inst, block: Block) -> Built<Vec<(Origin, Expr, Reference)>> {
         let (function, data) = (self.function, &self.function.insts[inst]);
         let (mem, value, writes) = match (&data.op, data.result) {
             (Op::Load(mem), Some(result)) => (mem, result, false),
             (Op::Store(mem), _) => (mem, data.args[1], true),
-            _ => return Ok(None),
+            _ => return Ok(Vec::new()),
         };
         let reject = |what: String| Rejection {
             reason: Reason::NonAffineAddress(what),
             at: data.loc.clone(),
         };
-        let form = self
-            .evolution
-            .form(data.args[0], block)
-            .map_err(|culprit| reject(describe(function, culprit)))?;
-        let (origin, offset) = self
-            .evolution
-            .origin(&form.expr)
-            .ok_or_else(|| reject("a choice between pointers".into()))?;
-        self.use_vars(offset.vars());
-        self.require(block, AssumptionKind::NoWrap, form.needs);
-        let offset = Linear::new(&offset.settled(self.domain(block))?)
-            .ok_or_else(|| reject("a product of counters".into()))?;
-        let (ty, align, subscripts) = (function.ty(value), mem.align, Vec::new());
-        let reference = Reference { inst, block, ty, align, writes, offset, row: None, subscripts };
-        Ok(Some((origin, form.expr, reference)))
+        let (addresses, needs) = match self.evolution.form(data.args[0], block) {
+            Ok(form) => (vec![form.expr], form.needs),
+            Err(culprit) => {
+                let lookup =
+                    lookups::find(function, self.structure, &mut self.evolution, data, block)
+                        .ok_or_else(|| reject(describe(function, culprit)))?;
+                self.lookups.insert(inst, lookup.clone());
+                let ends = [lookup.spread.start(), lookup.spread.end()];
+                let ends = ends.map(|&end| &lookup.offset.expr + lookup.base + end as i64);
+                (ends.to_vec(), lookup.offset.needs)
+            }
+        };
+        self.require(block, AssumptionKind::NoWrap, needs);
+        let mut found = Vec::new();
+        for address in addresses {
+            let origin = self.evolution.origin(&address);
+            let (origin, offset) =
+                origin.ok_or_else(|| reject("a choice between pointers".into()))?;
+            self.use_vars(offset.vars());
+            let offset = Linear::new(&offset.settled(self.domain(block))?)
+                .ok_or_else(|| reject("a product of counters".into()))?;
+            let (ty, align, subscripts) = (function.ty(value), mem.align, Vec::new());
+            let reference =
+                Reference { inst, block, ty, align, writes, offset, row: None, subscripts };
+            found.push((origin, address, reference));
+        }
+        Ok(found)
     }
 
     /// The arrays behind one pointer: one for each offset that is no subscript.
@@ -158,7 +178,9 @@ impl Builder<'_> {
             for Reference { inst, block, ty, align, row, subscripts, .. } in part {
                 let subscripts = row.into_iter().chain(subscripts).collect();
                 let place = Place { array, subscripts, ty, align };
-                self.places.insert(inst, place.clone());
+                if !self.lookups.contains_key(&inst) {
+                    self.places.insert(inst, place.clone());
+                }
                 places.push((block, place));
             }
             footprints.push(Footprint { array, written, places });

@@ -34,6 +34,14 @@ impl Builder<'_> {
             for inst in data.insts.iter().map(|&inst| &self.function.insts[inst]) {
                 if let Op::Load(_) | Op::Store(_) = inst.op
                     && let Err(culprit) = evolution.form(inst.args[0], block)
+                    && super::lookups::find(
+                        self.function,
+                        self.structure,
+                        &mut evolution,
+                        inst,
+                        block,
+                    )
+                    .is_none()
                 {
                     let reason = Reason::NonAffineAddress(describe(self.function, culprit));
                     return Err(crate::scop::Rejection { reason, at: inst.loc.clone() });

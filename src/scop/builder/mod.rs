@@ -8,6 +8,8 @@ mod bulk;
 mod checks;
 mod delinearize;
 mod domains;
+mod hoisting;
+mod lookups;
 mod overlap;
 mod params;
 mod rewrite;
@@ -21,7 +23,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::rejection::source_name;
 use super::{AssumptionKind, Nodes, Place, Rejection, RowTable, Scop, SourceLoop, Tree};
-use crate::analysis::{Evolution, Need, Structure};
+use crate::analysis::{Evolution, Lookup, Need, Structure};
 use crate::expr::{Expr, ParamId, Var};
 use crate::ir::{Block, Function, Inst};
 use crate::isl::{Ctx, Set, Space};
@@ -45,6 +47,8 @@ struct Builder<'a> {
     used: BTreeSet<ParamId>,
     /// The place of each load and store.
     places: HashMap<Inst, Place>,
+    /// The loads that have no place, as their addresses depend on data.
+    lookups: HashMap<Inst, Lookup>,
     /// The loads of row pointers: from which table, in which block, and for which row.
     entries: Vec<(RowTable, Block, Expr)>,
 }
@@ -79,6 +83,7 @@ pub(crate) fn build(ctx: &Ctx, function: &Function) -> Built<Scop> {
         endless: Vec::new(),
         used: BTreeSet::new(),
         places: HashMap::new(),
+        lookups: HashMap::new(),
         entries: Vec::new(),
     };
     builder.screen()?;

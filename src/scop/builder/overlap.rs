@@ -169,7 +169,7 @@ impl Builder<'_> {
     }
 }
 
-fn apart(a: &Extent, b: &Extent) -> Cond {
+pub(super) fn apart(a: &Extent, b: &Extent) -> Cond {
     let (before, after) = (Cond::le(&a.end, &b.start), Cond::le(&b.end, &a.start));
     Cond::any([!a.occupied.clone(), !b.occupied.clone(), before, after])
 }

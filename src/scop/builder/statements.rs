@@ -4,21 +4,21 @@
 //! Any other value that it needs goes through a scalar, as do block parameters that are not
 //! counters. Branches on data become guards and selects.
 
+mod operands;
+
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::{Builder, Built};
-use crate::analysis::{Gate, Item, Origin, Symbol};
+use crate::analysis::{Gate, Item, Symbol};
 use crate::ir::{
-    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, IntCmp, Op, Terminator, TernaryOp,
-    Type, Value, ValueDef,
+    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, Op, Terminator, Type, Value, ValueDef,
 };
 use crate::scop::rejection::source_name;
 use crate::scop::{
-    ArrayId, Assignment, AssumptionKind, Body, LoopKind, Node, NodeId, Place, Reason, Stmt, StmtId,
-    Tree,
+    ArrayId, Assignment, Body, LoopKind, Node, NodeId, Place, Reason, Stmt, StmtId, Tree,
 };
 
 const MAX_STATEMENTS: usize = 200;
@@ -376,6 +376,10 @@ impl<'b> Former<'_, 'b> {
                 let guard = if data.op.is_speculatable() { None } else { self.guard(block, site)? };
                 match self.builder.places.get(&inst) {
                     Some(place) => Node::Read(place.clone(), guard),
+                    None if self.builder.lookups.contains_key(&inst) => {
+                        let args = self.lookup(self.builder.lookups[&inst].clone(), site)?;
+                        Node::Apply { op: data.op.clone(), flags: Flags::NONE, args, ty, guard }
+                    }
                     None if self.may_fold(data) => {
                         return Err(Reason::FoldableProduct.at(function, value));
                     }
@@ -397,64 +401,6 @@ impl<'b> Former<'_, 'b> {
             }
         };
         Ok(self.builder.scop.nodes.add(node))
-    }
-
-    /// LLVM folds `fmuladd` of two constant factors without fusing. Whether they become constants,
-    /// by inlining or unrolling, is not known yet, so neither way of rounding is safe to pick.
-    fn may_fold(&self, inst: &InstData) -> bool {
-        let function = self.builder.function;
-        let is_exact = |&factor: &Value| {
-            let fraction = if function.ty(factor) == Type::F32 { 23 } else { 52 };
-            matches!(function.values[factor].def, ValueDef::Const(bits) if bits.trailing_zeros() >= fraction)
-        };
-        inst.op == Op::Ternary(TernaryOp::MulAdd)
-            && !inst.flags.has(Flags::CONTRACT)
-            && !inst.args[..2].iter().any(is_exact)
-            && inst.args[..2].iter().all(|&factor| self.may_be_constant(factor, 8))
-    }
-
-    fn may_be_constant(&self, value: Value, depth: usize) -> bool {
-        let function = self.builder.function;
-        let from_table = |mut address: Value| {
-            while let Some(inst) = function.def_inst(address).filter(|inst| inst.op == Op::PtrAdd) {
-                address = inst.args[0];
-            }
-            function.values[address].constant
-        };
-        self.synthesizable.contains(value)
-            || function.def_inst(value).is_some_and(|inst| match inst.op {
-                Op::Load(_) => from_table(inst.args[0]),
-                _ => depth > 0 && inst.args.iter().all(|&arg| self.may_be_constant(arg, depth - 1)),
-            })
-    }
-
-    fn counter(&mut self, param: Value, block: Block) -> Built<NodeId> {
-        let builder = &mut *self.builder;
-        let form = builder.evolution.form(param, block).expect("it was found to have a form");
-        builder.use_vars(form.expr.vars());
-        builder.require(block, AssumptionKind::NoWrap, form.needs);
-        let ty = builder.function.ty(param);
-        if ty != Type::PTR {
-            return Ok(builder.scop.nodes.add(Node::Index(ty, form.expr)));
-        }
-        let (pointers, offset) = match builder.evolution.origin(&form.expr) {
-            Some((Origin::Pointer(base), offset)) => (vec![base], offset),
-            Some((Origin::Choice(pointers), offset)) => (pointers, offset),
-            _ => return Err(Reason::NonAffineAddress("a choice between pointers".into()).into()),
-        };
-        let chosen = builder.evolution.chosen(&form.expr, &pointers).expect("it is among them");
-        let nodes = &mut builder.scop.nodes;
-        let mut base = nodes.add(Node::Param(ty, pointers[0]));
-        for (position, &pointer) in pointers.iter().enumerate().skip(1) {
-            let sides =
-                [Node::Index(Type::I64, chosen.clone()), Node::Const(Type::I64, position as u64)];
-            let sides = sides.map(|side| nodes.add(side));
-            let is_it = nodes.apply(Op::ICmp(IntCmp::Eq), &sides, Type::I1);
-            let other = nodes.add(Node::Param(ty, pointer));
-            base = nodes.apply(Op::Select, &[is_it, other, base], ty);
-        }
-        let offset = nodes.add(Node::Index(Type::I64, offset));
-        Ok(nodes.apply(Op::PtrAdd, &[base, offset], ty))
     }
 
     fn choice(&mut self, param: Value, block: Block, site: Site) -> Built<NodeId> {

@@ -3,6 +3,7 @@
 //! Whether bounds and subscripts are affine shows only when the ScopBuilder tries.
 
 mod extract;
+mod reduce;
 
 use std::collections::BTreeSet;
 
@@ -94,6 +95,7 @@ impl<'a> Detector<'a> {
         let mut region =
             Region { entry: the_loop.header, exit, blocks, inputs: Vec::new(), outputs };
         let function = extract::extract(self, &mut region)?;
+        let function = reduce::reduce(function, &mut region.inputs)?;
         region.blocks.extend(own);
         if function.values.values().any(|value| !is_plain(value.ty)) {
             return Err(Reason::Unsupported(ODD_TYPE.into()).into());
