@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::known::Known;
 use super::transpose::Squares;
 use crate::Target;
 use crate::ast::IslAst;
@@ -62,14 +63,6 @@ pub(super) struct Frame {
     ops: HashMap<(Op, Flags, Vec<Value>, Type), Value>,
 }
 
-/// A value that memory is known to hold.
-pub(super) struct Loaded {
-    pub array: ArrayId,
-    pub offset: Expr,
-    pub mask: Option<Value>,
-    pub value: Value,
-}
-
 pub(super) struct Emitter<'a, 'u> {
     pub unit: &'u mut Unit<'a>,
     pub b: Builder,
@@ -79,7 +72,7 @@ pub(super) struct Emitter<'a, 'u> {
     /// By array, row, vector and lanes.
     pub registers: HashMap<(ArrayId, u32, u32, u16), Variable>,
     /// Forgotten at every branch.
-    pub loaded: Vec<Loaded>,
+    pub loaded: Known,
     pub tile: Tile,
     /// While arithmetic is checked, whether any has overflowed.
     pub overflowed: Option<Value>,
@@ -119,7 +112,7 @@ impl<'a, 'u> Emitter<'a, 'u> {
             params: BTreeMap::new(),
             scratch: BTreeMap::new(),
             registers: HashMap::new(),
-            loaded: Vec::new(),
+            loaded: Known::default(),
             tile: Tile {
                 copies: vec![Copy::default()],
                 lanes: 1,

@@ -4,7 +4,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::emitter::{Emitter, Loaded};
+use super::emitter::Emitter;
 use super::rows::Row;
 use super::statement::Instance;
 use crate::ast::{Base, Layout};
@@ -50,14 +50,11 @@ impl Emitter<'_, '_> {
         if let Some(column) = self.read_square(place, &at) {
             return column;
         }
-        let matches = |known: &&Loaded| {
-            (known.array, &known.offset, known.mask) == (place.array, &at.offset, at.mask)
-                && self.b.ty(known.value).lane() == place.ty
-        };
-        if let Some(known) = self.loaded.iter().find(matches) {
-            return known.value;
+        let (element, lanes) = (instance.resolve_place(place), self.tile.lanes);
+        if let Some(known) = self.loaded.get(&element, at.mask) {
+            return known;
         }
-        let lanes = self.tile.lanes;
+        let shared = if at.pattern == Pattern::Scattered && at.ty == place.ty { self.loaded.lanes_of(&element, lanes) } else { Vec::new() };
         let stored = match at.pattern {
             Pattern::Same => {
                 let any = at.mask.map(|mask| self.any_lane(mask));
@@ -65,6 +62,9 @@ impl Emitter<'_, '_> {
                 self.b.load(at.ty, pointer, mem)
             }
             Pattern::Scattered => self.gather(at.ty, lanes, |this, lane| {
+                if let Some(&Some((vector, lane))) = shared.get(usize::from(lane)) {
+                    return this.lane_of(vector, lane);
+                }
                 let on = at.mask.map(|mask| this.lane_of(mask, lane));
                 let (pointer, mem) = this.guarded_pointer(&at, lane, on);
                 this.b.load(at.ty, pointer, mem)
@@ -84,7 +84,7 @@ impl Emitter<'_, '_> {
             }
         };
         let value = self.convert(CastOp::Trunc, stored, place.ty);
-        self.loaded.push(Loaded { array: place.array, offset: at.offset, mask: at.mask, value });
+        self.loaded.add(element, at.mask, value);
         value
     }
 
@@ -121,21 +121,10 @@ impl Emitter<'_, '_> {
                 }
             }
         }
-        let reach = 8 * i64::from(lanes);
-        let is_apart = |known: &Loaded| {
-            let gap = (&known.offset - &at.offset)
-                .as_const()
-                .filter(|_| at.pattern != Pattern::Scattered);
-            gap.is_some_and(|gap| gap.abs() >= reach)
-        };
-        self.loaded.retain(|known| known.array != place.array || is_apart(known));
+        let element = instance.resolve_place(place);
+        self.loaded.overwrite(&element, lanes, self.unit.ast.scop.arrays[place.array].element_bytes);
         if at.pattern != Pattern::Same || lanes == 1 {
-            self.loaded.push(Loaded {
-                array: place.array,
-                offset: at.offset,
-                mask: at.mask,
-                value,
-            });
+            self.loaded.add(element, at.mask, value);
         }
     }
 

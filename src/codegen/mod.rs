@@ -8,6 +8,7 @@ mod bisect;
 mod emitter;
 mod entry;
 mod expr;
+mod known;
 mod loops;
 mod memory;
 mod outline;

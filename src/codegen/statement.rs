@@ -31,6 +31,10 @@ impl Instance {
         self.copy.resolve(&expr.at(&self.counters))
     }
 
+    pub fn resolve_place(&self, place: &Place) -> Place {
+        Place { subscripts: place.subscripts.iter().map(|subscript| self.resolve(subscript)).collect(), ..place.clone() }
+    }
+
     fn guard(&self, guard: Option<NodeId>) -> Option<Value> {
         guard.filter(|_| guard != self.holds).map(|guard| self.values[&guard])
     }

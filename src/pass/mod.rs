@@ -79,6 +79,8 @@ pub struct PassContext<'a> {
     pub transforms: Vec<String>,
     /// How many times as fast as the original the Scop is now expected to run.
     pub speed: f64,
+    /// A pass has removed something that kept the original from being vectorized.
+    pub was_irregular: bool,
 }
 
 impl<'a> PassContext<'a> {
@@ -89,7 +91,7 @@ impl<'a> PassContext<'a> {
             options,
             analyses: Analyses::default(),
             transforms: Vec::new(),
-            speed: 1.0,
+            speed: 1.0, was_irregular: false,
         }
     }
 

@@ -25,7 +25,7 @@ use crate::pass::{PassContext, Preserved, ScopPass};
 use crate::scop::{Scop, Tree};
 
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
-const MIN_GAIN: f64 = 1.2;
+const MIN_GAIN: f64 = 1.3;
 /// What threads are taken to bring, for the decision whether to replace a nest at all.
 const THREAD_GAIN: f64 = 1.7;
 
@@ -62,7 +62,7 @@ impl ScopPass for Schedule {
             let Some(rewritten) = rewritten else { continue };
             let dependences = Rc::new(Dependences::new(&rewritten)?);
             let rival = Choice::new(rewritten, dependences, context)?;
-            if rival.cost * MIN_GAIN < best.cost {
+            if rival.cost * MIN_GAIN < best.cost.min(original) {
                 best = Choice { rewrite: Some(name), ..rival };
             }
         }
@@ -81,7 +81,9 @@ impl ScopPass for Schedule {
                 (best.tree, speed) = (threaded, speed * THREAD_GAIN);
             }
         }
+        context.speed = speed;
         if best.tree == scop.schedule {
+            scop.loops = best.scop.loops;
             return Ok(Preserved::all());
         }
         if let Some(violation) = check_schedule(&best.scop, &best.dependences, &best.tree)? {
@@ -96,7 +98,7 @@ impl ScopPass for Schedule {
             .into_iter()
             .chain(describe::transforms(&best.scop, &best.tree));
         transforms.for_each(|transform| context.report(transform));
-        (*scop, context.speed) = (Scop { schedule: best.tree, ..best.scop }, speed);
+        *scop = Scop { schedule: best.tree, ..best.scop };
         Ok(if best.rewrite.is_some() {
             Preserved::none()
         } else {
@@ -127,8 +129,8 @@ impl Choice {
         while side > 4.0 {
             side /= 2.0;
             let smaller = self.sizes.within(side, |_| true);
-            let model = cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
-            if model.cost(&self.scop.schedule, 0) < model.cost(&self.tree, 0) * MIN_GAIN.sqrt() {
+            let mut model = cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
+            if original_cost(&mut model, context) < model.cost(&self.tree, 0) * MIN_GAIN.sqrt() {
                 break;
             }
             sizes = smaller;
@@ -142,10 +144,18 @@ impl Choice {
     fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
         let graph = directions::Graph::new(&scop, &dependences)?;
         let sizes = sizes::Sizes::new(&scop)?;
-        let model = cost::Model::new(&scop, context.target, &graph, sizes.clone())?;
-        let as_written = model.cost(&scop.schedule, 0);
+        let mut model = cost::Model::new(&scop, context.target, &graph, sizes.clone())?;
+        let as_written = original_cost(&mut model, context);
         let search::Plan { tree, cost, .. } =
             search::Search::new(&model).best(&scop.schedule.stmts(), 0)?;
         Ok(Choice { scop, rewrite: None, dependences, graph, sizes, tree, cost, as_written })
     }
+}
+
+/// The cost of the source's own loops, as LLVM would compile them.
+fn original_cost(model: &mut cost::Model, context: &PassContext) -> f64 {
+    model.llvm_vectorizes = !context.was_irregular;
+    let cost = model.cost(&model.scop.schedule, 0);
+    model.llvm_vectorizes = true;
+    cost
 }

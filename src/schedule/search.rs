@@ -15,7 +15,7 @@ const MAX_FREE_LOOPS: u32 = 7;
 /// After costing this many statements in candidates, the remaining groups keep their order.
 const MAX_EFFORT: usize = 12_000;
 /// A register tile may have this many operations.
-const MAX_TILE_NODES: f64 = 600.0;
+const MAX_TILE_NODES: f64 = 700.0;
 
 /// A tree, and its cost in cycles.
 #[derive(Clone)]
@@ -197,7 +197,7 @@ impl<'a> Search<'a> {
                     }
                     let is_parallel_inside =
                         model.graph.carried(group, placed | 1 << across).any >> along & 1 == 0;
-                    for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1)]
+                    for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1), (4, 4), (8, 2), (8, 4)]
                         .into_iter()
                         .filter(|_| is_parallel_inside && carried.backwards & both == 0)
                     {

@@ -15,6 +15,8 @@ const LANES_ENTRY: f64 = 20.0;
 const CODE_SHARE: f64 = 5e-5;
 /// The copies that LLVM makes of a loop that it vectorizes.
 const LLVM_COPIES: f64 = 6.0;
+/// The operations among which the core finds independent work.
+const WINDOW: f64 = 150.0;
 /// Cycles from a store to a load of the same address.
 const FORWARDING: f64 = 7.0;
 
@@ -195,7 +197,7 @@ impl Model<'_> {
                     is_harmless || edge.open(placed).all(|direction| direction.forwards == 0)
                 })
         };
-        match self.lanes(stmts, last.depth).filter(|_| whole && is_scalar && vectorizes()) {
+        match self.lanes(stmts, last.depth).filter(|_| whole && self.llvm_vectorizes && is_scalar && vectorizes()) {
             Some(lanes) => {
                 let levels =
                     [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
@@ -330,11 +332,14 @@ impl Model<'_> {
         levels: &[Level],
         nodes: &BTreeMap<NodeId, Option<&Reference>>,
     ) -> f64 {
-        let Some((_, outside)) =
-            levels.split_last().filter(|(last, _)| last.kind == LoopKind::Plain)
-        else {
-            return 0.0;
+        // Unrolled rows wait for each other; only a few short strips overlap.
+        let (outside, steps) = match levels {
+            [outside @ .., Level { kind: LoopKind::Plain, .. }] => (outside, 1.0),
+            [outside @ .., Level { kind: LoopKind::Unroll(rows), .. }, _] => (outside, f64::from(*rows)),
+            _ => return 0.0,
         };
+        let size = Shape::new(levels).copies(Depths::MAX) * nodes.len() as f64;
+        let steps = if steps > 1.0 { steps * (size / WINDOW).min(1.0) } else { 1.0 };
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
         let flows: BTreeSet<_> = self
             .graph
@@ -384,7 +389,7 @@ impl Model<'_> {
                 growth = growth.max(done - written.insert(stmt, done).unwrap_or(0.0));
             }
         }
-        growth
+        growth * steps
     }
 }
 

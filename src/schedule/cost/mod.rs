@@ -67,6 +67,8 @@ pub(super) struct Model<'a> {
     pub varies: HashMap<NodeId, Depths>,
     /// The statements that use each temporary, and the loops on which their subscripts depend.
     temporaries: BTreeMap<ArrayId, Vec<(StmtId, Depths)>>,
+    /// Whether plain innermost loops are taken to be vectorized later, if they can be.
+    pub llvm_vectorizes: bool,
     /// The count of the busiest statement.
     most_instances: f64,
     patterns: Vec<Pattern>,
@@ -141,7 +143,7 @@ impl<'a> Model<'a> {
             facts,
             varies,
             temporaries: BTreeMap::new(),
-            most_instances: 0.0,
+            llvm_vectorizes: true, most_instances: 0.0,
             patterns: Vec::new(),
             halos: Vec::new(),
         };
@@ -192,7 +194,8 @@ impl<'a> Model<'a> {
                 .collect();
             nominal.at(&counters).constant() as f64
         };
-        let stride = |depth: usize| ((at(depth, 3) - at(depth, 0)) / 3.0).abs();
+        // Six steps bring a counter that picks one of two or three buffers back to the same one.
+        let stride = |depth: usize| ((at(depth, 6) - at(depth, 0)) / 6.0).abs();
         let pattern = Pattern {
             array: place.array,
             strides: each(varies).map(|depth| (loops[depth], stride(depth))).collect(),
