@@ -49,6 +49,8 @@ pub(super) struct Copy {
 pub(super) struct Tile {
     pub copies: Vec<Copy>,
     pub lanes: u16,
+    /// The counter of the independent rows, and how many there are.
+    pub rows: Option<(Var, u32)>,
     /// The rows must run one after another within each strip of lanes.
     pub ordered: bool,
     /// How many guards there were on entering the strip; `None` outside one.
@@ -116,6 +118,7 @@ impl<'a, 'u> Emitter<'a, 'u> {
             tile: Tile {
                 copies: vec![Copy::default()],
                 lanes: 1,
+                rows: None,
                 ordered: false,
                 strip_guards: None,
             },

@@ -27,7 +27,9 @@ fn overlap(one: &Place, other: &Place, lanes: u16) -> Overlap {
         match ((a - b).as_const(), slope) {
             (Some(0), Some(0)) => {}
             (Some(gap), Some(slope)) => {
-                let by = gap.checked_div(slope).filter(|by| by * slope == gap && by.abs() < lanes.into());
+                let by = gap
+                    .checked_div(slope)
+                    .filter(|by| by * slope == gap && by.abs() < lanes.into());
                 if by.is_none() || shift.is_some_and(|shift| Some(shift) != by) {
                     return Overlap::None;
                 }
@@ -45,16 +47,27 @@ impl Known {
     }
 
     pub fn get(&self, place: &Place, mask: Option<Value>) -> Option<Value> {
-        self.entries.iter().find(|known| known.1 == mask && known.0.same_as(place)).map(|known| known.2)
+        self.entries
+            .iter()
+            .find(|known| known.1 == mask && known.0.same_as(place))
+            .map(|known| known.2)
     }
 
     /// For each lane of `place`, a vector and a lane of it that hold the same element, if any do.
     pub fn lanes_of(&self, place: &Place, lanes: u16) -> Vec<Option<(Value, u16)>> {
         let mut found = vec![None; lanes.into()];
-        for (other, _, value) in self.entries.iter().rev().filter(|known| known.0.array == place.array && known.1.is_none()) {
+        for (other, _, value) in self
+            .entries
+            .iter()
+            .rev()
+            .filter(|known| known.0.array == place.array && known.1.is_none())
+        {
             let Overlap::Shifted(shift) = overlap(place, other, lanes) else { continue };
             for (lane, source) in (0..).zip(&mut found) {
-                *source = source.or(u16::try_from(lane + shift).ok().filter(|&lane| lane < lanes).map(|lane| (*value, lane)));
+                *source = source.or(u16::try_from(lane + shift)
+                    .ok()
+                    .filter(|&lane| lane < lanes)
+                    .map(|lane| (*value, lane)));
             }
         }
         found
@@ -68,7 +81,8 @@ impl Known {
     /// one element each, of `element_bytes`.
     pub fn overwrite(&mut self, place: &Place, lanes: u16, element_bytes: u32) {
         let is_apart = |other: &Place| {
-            [place, other].iter().all(|at| at.ty.lane_bytes() == element_bytes) && matches!(overlap(place, other, lanes), Overlap::None)
+            [place, other].iter().all(|at| at.ty.lane_bytes() == element_bytes)
+                && matches!(overlap(place, other, lanes), Overlap::None)
         };
         self.entries.retain(|(other, ..)| other.array != place.array || is_apart(other));
     }

@@ -143,7 +143,7 @@ impl Emitter<'_, '_> {
             let is_hot = innermost
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
-            let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 2 } else { 1 });
+            let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 4 } else { 1 });
             let (last, step) = (self.expr(last), self.int(step));
             self.advance(counter, last, step, unroll, |this, value| {
                 this.bind(each.counter, value);
@@ -198,6 +198,7 @@ impl Emitter<'_, '_> {
                 };
                 let tile = Tile {
                     copies: (0..rows).map(copy).collect(),
+                    rows: independent.then_some((each.counter, rows)),
                     ordered: !independent,
                     ..this.tile.clone()
                 };
@@ -271,7 +272,8 @@ impl Emitter<'_, '_> {
         vectors: u32,
         masked: Option<bool>,
     ) {
-        let start = &strips.origin + Expr::from(self.name(x)) * strips.scale;
+        let number = Expr::from(self.name(x));
+        let start = &strips.origin + &number * strips.scale;
         let lane = if lanes > 1 { Expr::from(Var::Lane(lanes)) } else { 0.into() };
         let mut copies = Vec::new();
         for row in &self.tile.copies {
@@ -296,13 +298,12 @@ impl Emitter<'_, '_> {
                 copies.push(copy);
             }
         }
-        let tile = Tile {
-            strip_guards: Some(copies[0].guards.len()),
-            copies,
-            lanes,
-            ordered: self.tile.ordered,
-        };
+        let tile =
+            Tile { strip_guards: Some(copies[0].guards.len()), copies, lanes, ..self.tile.clone() };
         self.with_tile(tile, |this| {
+            if strips.scale > 1 && masked.is_none() {
+                this.prefetch_next_rows(&strips.each.body, &number);
+            }
             // Packed operands are read without masks, which is safe only while some lane is on.
             let doubtful = (strips.scale > 1 || strips.each.body.has_loop())
                 && this.tile.copies[0].guards.iter().any(|guard| !guard.is_tail);

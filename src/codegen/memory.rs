@@ -54,7 +54,11 @@ impl Emitter<'_, '_> {
         if let Some(known) = self.loaded.get(&element, at.mask) {
             return known;
         }
-        let shared = if at.pattern == Pattern::Scattered && at.ty == place.ty { self.loaded.lanes_of(&element, lanes) } else { Vec::new() };
+        let shared = if at.pattern == Pattern::Scattered && at.ty == place.ty {
+            self.loaded.lanes_of(&element, lanes)
+        } else {
+            Vec::new()
+        };
         let stored = match at.pattern {
             Pattern::Same => {
                 let any = at.mask.map(|mask| self.any_lane(mask));
@@ -122,7 +126,11 @@ impl Emitter<'_, '_> {
             }
         }
         let element = instance.resolve_place(place);
-        self.loaded.overwrite(&element, lanes, self.unit.ast.scop.arrays[place.array].element_bytes);
+        self.loaded.overwrite(
+            &element,
+            lanes,
+            self.unit.ast.scop.arrays[place.array].element_bytes,
+        );
         if at.pattern != Pattern::Same || lanes == 1 {
             self.loaded.add(element, at.mask, value);
         }

@@ -12,6 +12,7 @@ mod known;
 mod loops;
 mod memory;
 mod outline;
+mod prefetch;
 mod rows;
 mod statement;
 mod transpose;

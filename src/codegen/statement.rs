@@ -32,7 +32,10 @@ impl Instance {
     }
 
     pub fn resolve_place(&self, place: &Place) -> Place {
-        Place { subscripts: place.subscripts.iter().map(|subscript| self.resolve(subscript)).collect(), ..place.clone() }
+        Place {
+            subscripts: place.subscripts.iter().map(|subscript| self.resolve(subscript)).collect(),
+            ..place.clone()
+        }
     }
 
     fn guard(&self, guard: Option<NodeId>) -> Option<Value> {

@@ -253,7 +253,7 @@ pub enum Op {
     MaskedLoad(Mem),
     /// `address, value, mask`, for vectors. Lanes that are off are not touched.
     MaskedStore(Mem),
-    /// `address`: a hint that never traps.
+    /// `address`: a hint to bring it into the second-level cache. It never traps.
     Prefetch,
     /// `address, byte: i8, length: i64`
     MemSet,

@@ -91,7 +91,8 @@ impl<'a> PassContext<'a> {
             options,
             analyses: Analyses::default(),
             transforms: Vec::new(),
-            speed: 1.0, was_irregular: false,
+            speed: 1.0,
+            was_irregular: false,
         }
     }
 

@@ -94,12 +94,27 @@ impl Search<'_> {
             let tile = |tree, (member, size): (&Member, i64)| {
                 Tree::Tile(member.clone(), TileSize::fixed(size, size.min(32)), Box::new(tree))
             };
-            let tiled = self.plan(cuts.fold(untiled.tree.clone(), tile), placed, untiled.hidden);
+            let tiled =
+                self.plan(cuts.fold(without_tiles(&untiled.tree), tile), placed, untiled.hidden);
             // Tiles cost loop overhead and short vectors that the model does not see in full.
             if tiled.cost < 0.9 * untiled.cost {
                 best.improve(tiled);
             }
         }
+    }
+}
+
+/// `tree` without the tiles that smaller ones around it would make pointless.
+fn without_tiles(tree: &Tree) -> Tree {
+    match tree {
+        Tree::Tile(.., body) if !body.any(&|node| matches!(node, Tree::Peel { .. })) => {
+            without_tiles(body)
+        }
+        Tree::Loop(member, kind, body) => {
+            Tree::Loop(member.clone(), *kind, Box::new(without_tiles(body)))
+        }
+        Tree::Sequence(parts) => Tree::Sequence(parts.iter().map(without_tiles).collect()),
+        other => other.clone(),
     }
 }
 

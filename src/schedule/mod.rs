@@ -129,7 +129,8 @@ impl Choice {
         while side > 4.0 {
             side /= 2.0;
             let smaller = self.sizes.within(side, |_| true);
-            let mut model = cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
+            let mut model =
+                cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
             if original_cost(&mut model, context) < model.cost(&self.tree, 0) * MIN_GAIN.sqrt() {
                 break;
             }

@@ -36,7 +36,7 @@ impl ScopPass for SplitBorders {
         scop.schedule = splitter.split(&tree)?;
         if scop.stmts.len() > before {
             context.report("split off the borders".to_string());
-context.was_irregular = true;
+            context.was_irregular = true;
         }
         Ok(Preserved::unless(scop.stmts.len() > before))
     }

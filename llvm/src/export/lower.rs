@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
                 self.describe_access(store, 1, mem)
             }
             // For reading, into every level, of the data cache.
-            Op::Prefetch => builder.intrinsic("prefetch", &[args[0], int(0), int(3), int(1)], ty),
+            Op::Prefetch => builder.intrinsic("prefetch", &[args[0], int(0), int(2), int(1)], ty),
             Op::MemSet => builder.intrinsic("memset", &[args, &[no]].concat(), ty),
             Op::MemMove => builder.intrinsic("memmove", &[args, &[no]].concat(), ty),
             Op::StackSlot(bytes) => {

@@ -197,7 +197,10 @@ impl Model<'_> {
                     is_harmless || edge.open(placed).all(|direction| direction.forwards == 0)
                 })
         };
-        match self.lanes(stmts, last.depth).filter(|_| whole && self.llvm_vectorizes && is_scalar && vectorizes()) {
+        match self
+            .lanes(stmts, last.depth)
+            .filter(|_| whole && self.llvm_vectorizes && is_scalar && vectorizes())
+        {
             Some(lanes) => {
                 let levels =
                     [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
@@ -335,7 +338,9 @@ impl Model<'_> {
         // Unrolled rows wait for each other; only a few short strips overlap.
         let (outside, steps) = match levels {
             [outside @ .., Level { kind: LoopKind::Plain, .. }] => (outside, 1.0),
-            [outside @ .., Level { kind: LoopKind::Unroll(rows), .. }, _] => (outside, f64::from(*rows)),
+            [outside @ .., Level { kind: LoopKind::Unroll(rows), .. }, _] => {
+                (outside, f64::from(*rows))
+            }
             _ => return 0.0,
         };
         let size = Shape::new(levels).copies(Depths::MAX) * nodes.len() as f64;

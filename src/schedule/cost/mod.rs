@@ -143,7 +143,8 @@ impl<'a> Model<'a> {
             facts,
             varies,
             temporaries: BTreeMap::new(),
-            llvm_vectorizes: true, most_instances: 0.0,
+            llvm_vectorizes: true,
+            most_instances: 0.0,
             patterns: Vec::new(),
             halos: Vec::new(),
         };
