@@ -21,7 +21,8 @@ pub mod transform;
 
 pub use analysis::deduce_attributes;
 pub use optimize::{
-    DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, pipeline,
+    DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, optimize_with, passes,
+    pipeline,
 };
 pub use options::Options;
 pub use report::{Nest, Verdict};

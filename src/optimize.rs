@@ -10,12 +10,11 @@ use crate::isl::Ctx;
 use crate::pass::{PassContext, Pipeline, ScopPass, UnknownPass};
 use crate::scop::detect::{Candidate, Detector};
 use crate::scop::{Reason, Rejection, builder};
-use crate::transform::{DeLicm, ForwardOpTree, Privatize, Simplify, SplitBorders};
-use crate::{Nest, Options, Target, Verdict, codegen, schedule};
+use crate::{Nest, Options, Target, Verdict, codegen, schedule, transform};
 
 /// The passes that run unless [`Options::passes`] names others.
 pub const DEFAULT_PASSES: &str =
-    "simplify,forward-op-tree,delicm,simplify,privatize,split-borders,schedule";
+    "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,privatize,split-borders,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
@@ -70,17 +69,29 @@ pub struct Optimized {
     pub errors: Vec<String>,
 }
 
+/// The passes that come with the library.
+pub fn passes() -> Vec<Rc<dyn ScopPass>> {
+    vec![
+        Rc::new(transform::Simplify),
+        Rc::new(transform::ForwardOpTree),
+        Rc::new(transform::DeLicm),
+        Rc::new(transform::Privatize),
+        Rc::new(transform::PrivatizeArrays),
+        Rc::new(transform::SplitBorders),
+        Rc::new(transform::DeadCode),
+        Rc::new(transform::Expand),
+        Rc::new(transform::Flatten),
+        Rc::new(transform::Prune),
+        Rc::new(schedule::Schedule),
+        Rc::new(transform::Print),
+        Rc::new(transform::PrintDependences),
+        Rc::new(transform::Verify),
+    ]
+}
+
 /// The pipeline that `options` ask for.
 pub fn pipeline(options: &Options) -> Result<Pipeline, UnknownPass> {
-    let known: [Rc<dyn ScopPass>; 6] = [
-        Rc::new(Simplify),
-        Rc::new(ForwardOpTree),
-        Rc::new(DeLicm),
-        Rc::new(Privatize),
-        Rc::new(SplitBorders),
-        Rc::new(schedule::Schedule),
-    ];
-    Pipeline::parse(options.passes.as_deref().unwrap_or(DEFAULT_PASSES), &known)
+    Pipeline::parse(options.passes.as_deref().unwrap_or(DEFAULT_PASSES), &passes())
 }
 
 /// Optimizes the loop nests of `function`, which it does not change.
@@ -88,10 +99,31 @@ pub fn pipeline(options: &Options) -> Result<Pipeline, UnknownPass> {
 /// A nest that cannot be modelled, that runs out of budget or that meets an internal error stays as
 /// it was, and its verdict says why.
 pub fn optimize(function: &Function, target: &Target, options: &Options) -> Optimized {
+    drive(function, target, options, pipeline(options).as_ref())
+}
+
+/// Like [`optimize`], with a pipeline that may hold passes and observers of your own. It takes the
+/// place of [`Options::passes`].
+pub fn optimize_with(
+    function: &Function,
+    target: &Target,
+    options: &Options,
+    pipeline: &Pipeline,
+) -> Optimized {
+    drive(function, target, options, Ok(pipeline))
+}
+
+fn drive(
+    function: &Function,
+    target: &Target,
+    options: &Options,
+    pipeline: Result<&Pipeline, &UnknownPass>,
+) -> Optimized {
     let mut driver = Driver {
         function,
         target,
         options,
+        pipeline,
         detector: Detector::new(function),
         replacements: Vec::new(),
         errors: Vec::new(),
@@ -107,6 +139,7 @@ struct Driver<'a> {
     function: &'a Function,
     target: &'a Target,
     options: &'a Options,
+    pipeline: Result<&'a Pipeline, &'a UnknownPass>,
     detector: Detector<'a>,
     replacements: Vec<Replacement>,
     errors: Vec<String>,
@@ -225,13 +258,9 @@ impl Driver<'_> {
             ));
         }
         let mut context = PassContext::new(self.target, options);
-        let pipeline_of = |passes: &str| {
-            pipeline(&Options { passes: Some(passes.into()), ..options.clone() })
-                .map_err(|error| Reason::Internal(error.to_string()))
-        };
-        let (early, late) =
-            options.jscop.split(options.passes.as_deref().unwrap_or(DEFAULT_PASSES));
-        pipeline_of(early)?.run(&mut scop, &mut context)?;
+        let pipeline = self.pipeline.map_err(|error| Reason::Internal(error.to_string()))?;
+        let (early, late) = options.jscop.split(pipeline);
+        early.run(&mut scop, &mut context)?;
         let imported = match options.jscop.run(&mut scop, self.function, &region) {
             Ok(imported) => imported,
             Err(error) => return Ok(Outcome::Refused(error)),
@@ -241,7 +270,7 @@ impl Driver<'_> {
             context.report(&imported.summary);
         }
         if !imported.as_ref().is_some_and(|imported| imported.has_schedule) {
-            pipeline_of(late)?.run(&mut scop, &mut context)?;
+            late.run(&mut scop, &mut context)?;
         }
         let force = force || imported.is_some();
         if options.dump {
@@ -251,6 +280,11 @@ impl Driver<'_> {
                 context.speed,
                 ctx.operations()
             );
+            eprintln!("// passes {pipeline}");
+            context.records.iter().for_each(|record| eprintln!("{record}"));
+        }
+        if let Some(reason) = context.stopped {
+            return Ok(Outcome::Unchanged(reason));
         }
         let inlined = f64::from(self.inlined(id).flatten().max().unwrap_or(100)) / 100.0;
         if !force && context.speed <= 1.0 {
@@ -267,8 +301,13 @@ impl Driver<'_> {
             return Ok(Outcome::Unchanged("it is too small to gain"));
         }
         let name = format!("{}.region{}", self.function.name, self.replacements.len());
-        let code = codegen::generate(&ast, self.target, &name, force)
+        let mut code = codegen::generate(&ast, self.target, &name, force)
             .map_err(|error| Reason::Unsupported(error.to_string()))?;
+        if options.count && self.target.hosted {
+            let loc = self.function.blocks[region.entry].hints.loc.as_ref();
+            let place = loc.map(|loc| format!(" at {}:{}", loc.file, loc.line));
+            code = codegen::counted(code, &(name + &place.unwrap_or_default()));
+        }
         ir::verify_module(&code.module).map_err(|error| Reason::Internal(error.to_string()))?;
         let mut checks: Vec<String> = Vec::new();
         for assumption in scop.assumptions {

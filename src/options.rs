@@ -13,6 +13,8 @@ pub struct Options {
     pub budget: u64,
     /// Print each Scop and its new loops to standard error.
     pub dump: bool,
+    /// Make new code count its entries, failed checks and cycles; see [`crate::codegen::COUNTERS`].
+    pub count: bool,
     /// Where to export and import jscop files.
     pub jscop: crate::jscop::Exchange,
 }
@@ -25,6 +27,7 @@ impl Default for Options {
             passes: None,
             budget: 10_000_000,
             dump: false,
+            count: false,
             jscop: Default::default(),
         }
     }

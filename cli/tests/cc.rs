@@ -145,3 +145,23 @@ fn the_plugin_is_cached_repaired_or_done_without_a_cache() {
     compile("p.c/not-a-folder");
     assert!(folder.read("p.o") == object);
 }
+
+#[test]
+fn counting_code_prints_its_entries_and_failed_checks_at_exit() {
+    let source = "static double a[70][70], b[70][70], c[70][70];
+        __attribute__((noinline)) void f(int n, double x[][70], double y[][70], double z[][70]) {
+          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
+            for (int k = 0; k < n; k++) z[i][j] += x[i][k] * y[k][j];
+        }
+        int main(void) {
+          for (int r = 0; r < 9; r++) f(70, a, b, c);
+          f(70, a, b, a), f(70, a, b, b), f(2, a, b, c);
+        }";
+    let folder = Folder::with(&[("p.c", source)]);
+    folder.run("polyloom cc -O2 -g -fpolyloom-count p.c -o p");
+    let output = folder.command("timeout 20 ./p").output().unwrap();
+    let line = String::from_utf8(output.stderr).unwrap();
+    let start = "polyloom: f.region0 at p.c:3: 12 entries, 1 too small, 2 failed checks, ";
+    let cycles = line.strip_prefix(start).and_then(|rest| rest.strip_suffix(" cycles\n"));
+    assert!(cycles.is_some_and(|cycles| cycles.parse::<u64>().unwrap() > 0), "{line}");
+}

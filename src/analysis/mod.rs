@@ -4,6 +4,7 @@ mod attributes;
 mod evolution;
 mod invariance;
 mod loops;
+mod rotation;
 mod structure;
 
 pub use attributes::deduce_attributes;

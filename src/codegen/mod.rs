@@ -5,6 +5,7 @@
 //! mask. Copies share whatever they compute alike, since equal operations are emitted only once.
 
 mod bisect;
+mod count;
 mod emitter;
 mod entry;
 mod expr;
@@ -16,6 +17,9 @@ mod prefetch;
 mod rows;
 mod statement;
 mod transpose;
+
+pub(crate) use count::counted;
+pub use count::{COUNTER_BYTES, COUNTERS};
 
 use crate::ast::IslAst;
 use crate::ir::Module;

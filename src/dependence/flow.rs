@@ -51,4 +51,12 @@ impl Flow {
             UnionAccessInfo::from_sink(reads)?.set_may_source(writes)?.set_kill(kills)?;
         question.set_schedule_map(&self.times)?.compute_flow()?.may_dependence()
     }
+
+    /// `{ read[y] -> write[x] }`: the last of the `writes` before each of the `reads`, of one element
+    /// each. Then those of the `reads` that come before all the writes.
+    pub fn last_writes(&self, writes: &UnionMap, reads: &UnionMap) -> Result<(UnionMap, UnionMap)> {
+        let question = UnionAccessInfo::from_sink(reads)?.set_must_source(writes)?;
+        let flow = question.set_schedule_map(&self.times)?.compute_flow()?;
+        Ok((flow.must_dependence()?.reverse()?, flow.must_no_source()?))
+    }
 }

@@ -5,7 +5,7 @@
 
 use super::{Dependence, DependenceKind, Dependences};
 use crate::expr::{Cond, Expr};
-use crate::isl::{Map, Result};
+use crate::isl::{Map, Result, Set};
 use crate::scop::{LoopKind, Member, Scop, StmtId, Tree};
 
 /// Instances whose order a schedule might not keep.
@@ -17,6 +17,13 @@ pub struct Violation {
     pub sink: StmtId,
     /// `{ source[x] -> sink[y] }`
     pub pairs: Map,
+}
+
+impl Violation {
+    /// One of the pairs, with values of the parameters for which it exists.
+    pub fn example(&self) -> Result<Map> {
+        Set::from_point(&self.pairs.wrap()?.sample_point()?)?.unwrap()
+    }
 }
 
 enum Failure {
@@ -53,8 +60,14 @@ fn violated<T>(dependence: &Dependence, pairs: &Map) -> Checked<T> {
     }))
 }
 
+/// How far the sink lies after the source along `member`, in the counters of both.
+pub(super) fn distance(scop: &Scop, dependence: &Dependence, member: &Member) -> Expr {
+    scop.after(dependence.source, &member.exprs[&dependence.sink])
+        - &member.exprs[&dependence.source]
+}
+
 /// The pairs whose distance along `member` passes `test`.
-fn filter(
+pub(super) fn filter(
     scop: &Scop,
     open: &[Dependence],
     member: &Member,
@@ -63,9 +76,8 @@ fn filter(
     let mut found = Vec::new();
     for dependence in open {
         let (source, sink) = (dependence.source, dependence.sink);
-        let distance = scop.after(source, &member.exprs[&sink]) - &member.exprs[&source];
-        let relation =
-            dependence.relation.intersect(&scop.pairs(source, sink, &test(distance))?)?;
+        let passing = scop.pairs(source, sink, &test(distance(scop, dependence, member)))?;
+        let relation = dependence.relation.intersect(&passing)?;
         if !relation.is_empty()? {
             found.push(Dependence { relation, ..dependence.clone() });
         }

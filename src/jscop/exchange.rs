@@ -9,6 +9,7 @@ use super::export::{export, names};
 use super::import::{Changes, import};
 use crate::Region;
 use crate::ir::{Block, Function};
+use crate::pass::Pipeline;
 use crate::scop::Scop;
 
 /// Leaves room for a suffix within the usual limit of 255 bytes.
@@ -40,11 +41,8 @@ impl Exchange {
     }
 
     /// The passes that run before the exchange, and those that run after it.
-    pub(crate) fn split<'a>(&self, passes: &'a str) -> (&'a str, &'a str) {
-        let before = passes
-            .split_inclusive(',')
-            .take_while(|pass| pass.trim_matches([',', ' ']) != "schedule");
-        passes.split_at(if self.is_wanted() { before.map(str::len).sum() } else { passes.len() })
+    pub(crate) fn split(&self, passes: &Pipeline) -> (Pipeline, Pipeline) {
+        passes.split_before(|pass| self.is_wanted() && pass == "schedule")
     }
 
     /// Exports `scop`, and then imports into it. The error is a line that starts with the path.

@@ -1,73 +1,60 @@
 //! The pass manager: runs passes on a Scop, and keeps the analyses that they preserve.
+//!
+//! ```
+//! use polyloom::pass::{PassContext, Pipeline, Preserved, ScopPass};
+//! use polyloom::{isl, scop::Scop};
+//! use std::rc::Rc;
+//!
+//! struct Census;
+//!
+//! impl ScopPass for Census {
+//!     fn name(&self) -> &str {
+//!         "census"
+//!     }
+//!
+//!     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> isl::Result<Preserved> {
+//!         context.remark(format!("{} statements", scop.schedule.stmts().len()));
+//!         Ok(Preserved::all())
+//!     }
+//! }
+//!
+//! let mut known = polyloom::passes();
+//! known.push(Rc::new(Census));
+//! let pipeline = Pipeline::parse("simplify, census, schedule", &known)?;
+//! assert_eq!(pipeline.to_string(), "simplify,census,schedule");
+//! # Ok::<(), polyloom::pass::UnknownPass>(())
+//! ```
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
-use std::rc::Rc;
+mod analysis;
+mod pipeline;
+mod record;
+mod verify;
 
-use crate::dependence::Dependences;
+pub use analysis::{Analyses, Analysis, Preserved};
+pub use pipeline::{Observer, Pipeline, UnknownPass};
+pub use record::PassRecord;
+pub use verify::verify;
+
 use crate::isl::Result;
 use crate::scop::Scop;
 use crate::{Options, Target};
 
-/// Facts about a Scop, computed on demand.
-pub trait Analysis: Any + Sized {
-    /// Computes the facts. It may ask `analyses` for others.
-    fn compute(scop: &Scop, analyses: &mut Analyses) -> Result<Self>;
-}
+/// A transformation of a Scop.
+pub trait ScopPass {
+    /// Its name in a pipeline.
+    fn name(&self) -> &str;
 
-impl Analysis for Dependences {
-    fn compute(scop: &Scop, _: &mut Analyses) -> Result<Dependences> {
-        Dependences::new(scop)
-    }
-}
-
-/// The analyses that still hold for one Scop.
-#[derive(Default)]
-pub struct Analyses {
-    cache: HashMap<TypeId, Rc<dyn Any>>,
-}
-
-impl Analyses {
-    /// The analysis `A`, from the cache if it is there.
-    pub fn get<A: Analysis>(&mut self, scop: &Scop) -> Result<Rc<A>> {
-        if let Some(known) =
-            self.cache.get(&TypeId::of::<A>()).and_then(|known| known.clone().downcast().ok())
-        {
-            return Ok(known);
-        }
-        let computed = Rc::new(A::compute(scop, self)?);
-        self.cache.insert(TypeId::of::<A>(), computed.clone());
-        Ok(computed)
-    }
-}
-
-/// The analyses that a pass has left true.
-pub struct Preserved(Option<Vec<TypeId>>);
-
-impl Preserved {
-    /// The pass changed nothing.
-    pub fn all() -> Preserved {
-        Preserved(None)
+    /// Why it cannot run on `scop`. A pipeline then skips it, with this as its remark.
+    fn obstacle(&self, _scop: &Scop) -> Option<&'static str> {
+        None
     }
 
-    /// The pass may have changed anything.
-    pub fn none() -> Preserved {
-        Preserved(Some(Vec::new()))
-    }
-
-    /// Nothing if `changed`, else all.
-    pub fn unless(changed: bool) -> Preserved {
-        if changed { Preserved::none() } else { Preserved::all() }
-    }
-
-    /// These, and `A`.
-    pub fn and<A: Analysis>(mut self) -> Preserved {
-        self.0.iter_mut().for_each(|kept| kept.push(TypeId::of::<A>()));
-        self
-    }
+    /// Transforms `scop`. After an error the Scop is thrown away.
+    fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved>;
 }
 
 /// What passes share.
+#[derive(Clone)]
 pub struct PassContext<'a> {
     /// The machine.
     pub target: &'a Target,
@@ -81,6 +68,15 @@ pub struct PassContext<'a> {
     pub speed: f64,
     /// A pass has removed something that kept the original from being vectorized.
     pub was_irregular: bool,
+    /// The expected cycles of the original, once a pass has estimated them. `speed` is relative to
+    /// this, so that two versions of one Scop can be compared.
+    pub original_cycles: Option<f64>,
+    /// Why the region is not worth more work. Setting it ends the pipeline.
+    pub stopped: Option<&'static str>,
+    /// The passes that have run, in order.
+    pub records: Vec<PassRecord>,
+    /// The record of the pass that is running.
+    current: PassRecord,
 }
 
 impl<'a> PassContext<'a> {
@@ -91,65 +87,36 @@ impl<'a> PassContext<'a> {
             options,
             analyses: Analyses::default(),
             transforms: Vec::new(),
-            speed: 1.0,
             was_irregular: false,
+            speed: 1.0,
+            original_cycles: None,
+            stopped: None,
+            records: Vec::new(),
+            current: PassRecord::default(),
         }
     }
 
-    /// Adds to what has been done, unless it is there already.
+    /// Adds to what the user's report says has been done, unless it is there already.
     pub fn report(&mut self, transform: impl Into<String>) {
         let transform = transform.into();
         if !self.transforms.contains(&transform) {
             self.transforms.push(transform);
         }
     }
-}
 
-/// A transformation of a Scop.
-pub trait ScopPass {
-    /// Its name in a pipeline.
-    fn name(&self) -> &str;
-
-    /// Transforms `scop`. After an error the Scop is thrown away.
-    fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved>;
-}
-
-/// A pipeline names a pass that does not exist.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no pass `{name}`; the passes are {known}")]
-pub struct UnknownPass {
-    name: String,
-    known: String,
-}
-
-/// Passes in order.
-pub struct Pipeline {
-    passes: Vec<Rc<dyn ScopPass>>,
-}
-
-impl Pipeline {
-    /// The passes among `known` that `text` names, separated by commas.
-    pub fn parse(
-        text: &str,
-        known: &[Rc<dyn ScopPass>],
-    ) -> std::result::Result<Pipeline, UnknownPass> {
-        let find = |name: &str| {
-            known.iter().find(|pass| pass.name() == name).cloned().ok_or_else(|| UnknownPass {
-                name: name.into(),
-                known: known.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(", "),
-            })
-        };
-        let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
-        Ok(Pipeline { passes: names.map(find).collect::<std::result::Result<_, _>>()? })
+    /// Notes something about the running pass, such as why it left an array alone.
+    pub fn remark(&mut self, text: impl Into<String>) {
+        self.current.remarks.push(text.into());
     }
 
-    /// Runs each pass, and drops the analyses that it does not preserve.
-    pub fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<()> {
-        for pass in &self.passes {
-            if let Preserved(Some(kept)) = pass.run(scop, context)? {
-                context.analyses.cache.retain(|analysis, _| kept.contains(analysis));
-            }
-        }
-        Ok(())
+    /// Notes that the running pass did `action` to `subject`, and counts it.
+    pub fn did(&mut self, action: &'static str, subject: impl std::fmt::Display) {
+        *self.current.counts.entry(action).or_default() += 1;
+        self.remark(format!("{action}: {subject}"));
+    }
+
+    /// What the running pass preserves, if each of its changes went through [`PassContext::did`].
+    pub fn preserved(&self) -> Preserved {
+        Preserved::unless(!self.current.counts.is_empty())
     }
 }

@@ -37,6 +37,11 @@ impl ScopPass for Schedule {
         "schedule"
     }
 
+    fn obstacle(&self, scop: &Scop) -> Option<&'static str> {
+        let is_new = |node: &Tree| matches!(node, Tree::Loop(member, ..) if member.source.is_none());
+        scop.schedule.any(&is_new).then_some("the loops are no longer those of the source")
+    }
+
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
         let (stmts, options) = (scop.schedule.stmts(), context.options);
         if stmts.is_empty() {
@@ -44,7 +49,7 @@ impl ScopPass for Schedule {
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
         let mut best = Choice::new(scop.clone(), dependences, context)?;
-        let original = best.as_written;
+        let original = *context.original_cycles.get_or_insert(best.as_written);
         // Rewrites take a search of their own, so they are only for nests that are still slow.
         let is_blocked = best.tree.any(&|node| matches!(node, Tree::Pack(..)));
         let rewrites = [

@@ -190,8 +190,14 @@ impl Scop {
     }
 
     /// Whether `array` is a scalar, whose only subscripts, if any, come from privatization.
+    /// A privatized scratch array has more, and is not one.
     pub fn is_scalar(&self, array: ArrayId) -> bool {
-        matches!(self.arrays[array].storage, Storage::Temporary(_))
+        matches!(self.arrays[array].storage, Storage::Temporary(_)) && {
+            let users = self.users(array);
+            let shared: Vec<Expr> = (0..self.common_depth(&users)).map(Expr::counter).collect();
+            let mut places = users.into_iter().flat_map(|stmt| self.places(stmt));
+            places.all(|(place, _)| place.array != array || shared.starts_with(&place.subscripts))
+        }
     }
 
     /// The number of source loops, from the outermost, that hold all of `stmts`.

@@ -1,43 +1,122 @@
-//! Passes that rewrite statements and their accesses, so that scalars stop tying down the schedule.
+//! Passes that rewrite statements and their accesses, mostly so that scalars and scratch arrays stop
+//! tying down the schedule.
 
 mod borders;
+mod dead_code;
 mod delicm;
+mod edit;
+mod expand;
+mod flatten;
 mod forward;
+mod inspect;
 mod privatize;
+mod privatize_arrays;
+mod prune;
+mod reload;
 mod simplify;
 mod zone;
 
 pub use borders::SplitBorders;
+pub use dead_code::DeadCode;
 pub use delicm::DeLicm;
+pub use expand::Expand;
+pub use flatten::Flatten;
 pub use forward::ForwardOpTree;
+pub use inspect::{Print, PrintDependences, Verify};
 pub use privatize::Privatize;
+pub use privatize_arrays::PrivatizeArrays;
+pub use prune::Prune;
 pub use simplify::Simplify;
 
-use crate::scop::{ArrayId, Body, Place, Scop};
+use crate::isl::{Error, Result};
+use crate::scop::{ArrayId, Assignment, Node, Place, Scop, StmtId};
 
-/// The scalars that only the region sees, and that have no subscripts yet.
-fn scalars(scop: &Scop) -> Vec<ArrayId> {
+/// The isl operations that one scalar or array may use in one pass.
+const ATTEMPT_BUDGET: u64 = 400_000;
+
+/// Why the statements of `scop` cannot be rewritten. New accesses could make the lanes and tiles of
+/// an optimized schedule illegal.
+fn obstacle_to_rewriting(scop: &Scop) -> Option<&'static str> {
     let stmts = scop.schedule.stmts();
-    let targets = stmts
-        .iter()
-        .filter_map(|&stmt| scop.stmts[stmt].assignment())
-        .map(|assignment| &assignment.target);
-    let mut found: Vec<ArrayId> = targets
-        .filter(|place| place.subscripts.is_empty() && scop.is_private(place.array))
-        .map(|place| place.array)
-        .collect();
-    found.sort();
-    found.dedup();
+    if stmts.iter().any(|&stmt| scop.stmts[stmt].assignment().is_none()) {
+        return Some("a statement has no body");
+    }
+    let runs_in = |id| stmts.chunk_by(move |a, b| in_loop(scop, *a, id) == in_loop(scop, *b, id));
+    let is_whole = |id| runs_in(id).filter(|run| in_loop(scop, run[0], id)).count() <= 1;
+    let is_as_written =
+        scop.loops.keys().all(is_whole) && scop.schedule == edit::source_tree(scop, &stmts);
+    (!is_as_written).then_some("the loops are no longer those of the source")
+}
+
+fn in_loop(scop: &Scop, stmt: StmtId, id: crate::scop::LoopId) -> bool {
+    scop.stmts[stmt].loops.contains(&id)
+}
+
+/// The answer to `question`, or the default answer if it is too costly to find.
+fn attempt<T: Default>(scop: &Scop, question: impl FnOnce() -> Result<T>) -> Result<T> {
+    match scop.ctx().with_budget(ATTEMPT_BUDGET, question) {
+        Err(Error::OverBudget) => Ok(T::default()),
+        other => other,
+    }
+}
+
+/// The body of a statement of a Scop that has no [`obstacle_to_rewriting`].
+fn body(scop: &Scop, stmt: StmtId) -> &Assignment {
+    scop.stmts[stmt].assignment().expect("every statement has a body")
+}
+
+/// The place that `stmt` copies to its target, if it does nothing else.
+fn copy_source(scop: &Scop, stmt: StmtId) -> Option<&Place> {
+    match &scop.nodes[body(scop, stmt).value] {
+        Node::Read(place, None) => Some(place),
+        _ => None,
+    }
+}
+
+/// The arrays and scalars that are written, in the order of their first writes.
+fn written(scop: &Scop) -> Vec<ArrayId> {
+    let mut found = Vec::new();
+    for stmt in scop.schedule.stmts() {
+        let array = body(scop, stmt).target.array;
+        if !found.contains(&array) {
+            found.push(array);
+        }
+    }
     found
 }
 
-/// Makes every access to `scalar` one to `home`.
-fn rehome(scop: &mut Scop, scalar: ArrayId, home: &Place) {
-    for stmt in scop.users(scalar) {
-        let Some(assignment) = scop.stmts[stmt].assignment().cloned() else { continue };
-        let moved = scop
-            .nodes
-            .move_places(&assignment, &|place| (place.array == scalar).then(|| home.clone()));
-        scop.stmts[stmt].body = Body::Assign(moved);
-    }
+/// The scalars that only the region sees, and that have no subscripts yet.
+fn scalars(scop: &Scop) -> Vec<ArrayId> {
+    let is_bare = |array| body(scop, writers(scop, array)[0]).target.subscripts.is_empty();
+    written(scop).into_iter().filter(|&array| scop.is_private(array) && is_bare(array)).collect()
+}
+
+/// The statements whose target is in `array`, in textual order.
+fn writers(scop: &Scop, array: ArrayId) -> Vec<StmtId> {
+    let stmts = scop.schedule.stmts().into_iter();
+    stmts.filter(|&stmt| body(scop, stmt).target.array == array).collect()
+}
+
+/// The statements that read `array`, in textual order.
+fn readers(scop: &Scop, array: ArrayId) -> Vec<StmtId> {
+    scop.schedule.stmts().into_iter().filter(|&stmt| reads(scop, stmt, array)).collect()
+}
+
+fn reads(scop: &Scop, stmt: StmtId, array: ArrayId) -> bool {
+    scop.nodes.reads(&body(scop, stmt).roots()).iter().any(|place| place.array == array)
+}
+
+/// Every access to `array`.
+fn places_of(scop: &Scop, array: ArrayId) -> Vec<Place> {
+    let all = scop.schedule.stmts().into_iter().flat_map(|stmt| scop.places(stmt));
+    all.map(|(place, _)| place).filter(|place| place.array == array).collect()
+}
+
+/// If all accesses to `array` are to single elements, as one type: one with the least alignment.
+fn typical_place(scop: &Scop, array: ArrayId) -> Option<Place> {
+    let places = places_of(scop, array);
+    let least = places.iter().min_by_key(|place| place.align)?;
+    let bytes = least.ty.lane_bytes();
+    (bytes == scop.arrays[array].element_bytes && places.iter().all(|place| place.ty == least.ty))
+        .then(|| Place { align: least.align.min(bytes), ..least.clone() })
 }

@@ -4,11 +4,10 @@
 //! them. It takes memory only if the schedule really keeps several copies alive at once.
 
 use super::zone::private_depth;
-use super::{rehome, scalars};
-use crate::expr::Expr;
+use super::{attempt, edit, obstacle_to_rewriting, scalars};
 use crate::isl::Result;
 use crate::pass::{PassContext, Preserved, ScopPass};
-use crate::scop::{Place, Scop, Storage};
+use crate::scop::{Place, Scop};
 
 /// The `privatize` pass.
 pub struct Privatize;
@@ -18,15 +17,19 @@ impl ScopPass for Privatize {
         "privatize"
     }
 
-    fn run(&self, scop: &mut Scop, _: &mut PassContext) -> Result<Preserved> {
-        let mut changed = false;
+    fn obstacle(&self, scop: &Scop) -> Option<&'static str> {
+        obstacle_to_rewriting(scop)
+    }
+
+    fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
         for scalar in scalars(scop) {
-            let Storage::Temporary(ty) = scop.arrays[scalar].storage else { continue };
-            let subscripts: Vec<Expr> =
-                (0..private_depth(scop, scalar)?).map(Expr::counter).collect();
-            changed |= !subscripts.is_empty();
-            rehome(scop, scalar, &Place { subscripts, ..Place::scalar(scalar, ty) });
+            let subscripts = edit::counters(attempt(scop, || private_depth(scop, scalar))?);
+            if !subscripts.is_empty() {
+                context.did("privatized scalar", format!("`{}`", scop.arrays[scalar].name));
+                let own = |place: &Place| Place { subscripts: subscripts.clone(), ..place.clone() };
+                edit::move_array(scop, scalar, &own);
+            }
         }
-        Ok(Preserved::unless(changed))
+        Ok(context.preserved())
     }
 }

@@ -38,6 +38,9 @@ pub struct Settings {
     /// Print each Scop and its new loops to standard error
     #[arg(long)]
     pub dump: bool,
+    /// Make the program print each region's entries, failed checks and cycles as it exits
+    #[arg(long)]
+    pub count: bool,
 }
 
 fn pass_list(text: &str) -> Result<String, polyloom::pass::UnknownPass> {
@@ -63,6 +66,7 @@ impl Settings {
             force: self.force,
             passes: self.passes.clone(),
             dump: self.dump,
+            count: self.count,
             jscop: polyloom::jscop::Exchange {
                 export: self.export_jscop.clone(),
                 import: self.import_jscop.clone(),

@@ -215,6 +215,10 @@ impl<'a> Lowering<'a> {
         if let Some(intrinsic) = callee.name.strip_prefix("llvm.") {
             return builder.intrinsic(intrinsic, args, result);
         }
+        if callee.name == polyloom::codegen::COUNTERS {
+            let words = u64::from(polyloom::codegen::COUNTER_BYTES / 8);
+            return self.module.zeroed_global(&callee.name, self.context.int(64).array(words));
+        }
         let symbol = (self.symbol)(&callee.name);
         let function = self.module.function(&symbol).unwrap_or_else(|| {
             let params: Vec<sys::Type> = args.iter().map(|arg| arg.ty()).collect();

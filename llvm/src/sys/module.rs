@@ -66,6 +66,20 @@ impl Module {
         Function(unsafe { LLVMAddFunction(self.0, c_string(name).as_ptr(), ty.0) })
     }
 
+    /// The internal variable `name`, which is added if it is not there.
+    pub fn zeroed_global(self, name: &str, ty: Type) -> super::Value {
+        let name = c_string(name);
+        unsafe {
+            let mut global = LLVMGetNamedGlobal(self.0, name.as_ptr());
+            if global.is_null() {
+                global = LLVMAddGlobal(self.0, ty.0, name.as_ptr());
+                LLVMSetInitializer(global, ty.zero().0);
+                LLVMSetLinkage(global, super::Linkage::LLVMInternalLinkage);
+            }
+            super::Value(global)
+        }
+    }
+
     pub fn pointer_bytes(self) -> u32 {
         unsafe { LLVMPointerSize(LLVMGetModuleDataLayout(self.0)) }
     }

@@ -214,9 +214,16 @@ impl Builder<'_> {
         };
         let is_plain = |&block: &Block| {
             let mut path = std::iter::successors(Some(block), |&step| self.parent(step));
-            path.all(|step| matches!(*structure.gate(step), Gate::Open) || is_loop_test(step))
+            path.all(|step| {
+                matches!(*structure.gate(step), Gate::Open)
+                    || is_loop_test(step)
+                    || structure.is_behind_loop_guard(self.function, step)
+            })
         };
-        let blocks = structure.order.iter().copied().filter(|&block| !self.is_dead_end(block));
+        // The empty latch of a rotated loop runs once less than its body.
+        let blocks = structure.order.iter().copied().filter(|&block| {
+            !self.is_dead_end(block) && !self.function.blocks[block].insts.is_empty()
+        });
         let Some(deepest) = blocks.filter(is_plain).max_by_key(|&block| loops.depth(block)) else {
             return Ok(());
         };
