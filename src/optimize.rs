@@ -14,7 +14,8 @@ use crate::{Nest, Options, Target, Verdict, codegen, schedule, transform};
 
 /// The passes that run unless [`Options::passes`] names others.
 pub const DEFAULT_PASSES: &str =
-    "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,privatize,split-borders,schedule";
+    "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
+    privatize,split-borders,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
@@ -82,7 +83,7 @@ pub fn passes() -> Vec<Rc<dyn ScopPass>> {
         Rc::new(transform::Expand),
         Rc::new(transform::Flatten),
         Rc::new(transform::Prune),
-        Rc::new(schedule::Schedule),
+        Rc::new(schedule::Unroll), Rc::new(schedule::Schedule),
         Rc::new(transform::Print),
         Rc::new(transform::PrintDependences),
         Rc::new(transform::Verify),

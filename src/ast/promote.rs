@@ -6,8 +6,9 @@
 use super::Layout;
 use super::lower::{Lowering, Part, Scope};
 use crate::expr::{Cond, Expr};
+use crate::ir::{CastOp, IntCmp, Op, Type};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{Assignment, LoopKind, Node, Place, StmtId, Tree};
+use crate::scop::{Assignment, LoopKind, Node, NodeId, Place, StmtId, Tree};
 
 /// The statements to run before and after a tree, and the scope for all three.
 type Promotion = (Vec<Tree>, Vec<Tree>, Scope);
@@ -28,7 +29,7 @@ impl Lowering {
         }
         let mut found: Vec<(StmtId, Place)> = Vec::new();
         for (&stmt, part) in &scope.parts {
-            let Some(Assignment { target, guard: None, .. }) = &part.assignment else { continue };
+            let Some(Assignment { target, .. }) = &part.assignment else { continue };
             let loops = &self.scop.stmts[stmt].loops;
             if matches!(self.layouts[&target.array], Layout::Memory { .. })
                 && target.counters().iter().all(|&depth| scope.fixed.contains(&loops[depth]))
@@ -62,16 +63,32 @@ impl Lowering {
                         .move_places(old, &|at| at.same_as(&place).then(|| register.clone()))
                 });
             }
-            for (list, domain, from, target) in [
-                (&mut loads, touched, &place, &register),
-                (&mut stores, written, &register, &place),
-            ] {
-                let value = self.scop.nodes.add(Node::Read(from.clone(), None));
-                let assignment = Assignment { target: target.clone(), value, guard: None };
-                list.push(Tree::Stmt(self.add_part(&mut inner, model, domain, assignment)));
-            }
+            let [old, new] =
+                [&place, &register].map(|at| self.scop.nodes.add(Node::Read(at.clone(), None)));
+            let mut assignments = scope.parts.values().filter_map(|part| part.assignment.as_ref());
+            let may_skip = assignments.any(|own| own.guard.is_some() && own.target.same_as(&place));
+            let guard = may_skip.then(|| self.differ(old, new));
+            let load = Assignment { target: register, value: old, guard: None };
+            loads.push(Tree::Stmt(self.add_part(&mut inner, model, touched, load)));
+            stores.push(Tree::Stmt(self.add_part(
+                &mut inner,
+                model,
+                written,
+                Assignment { target: place, value: new, guard },
+            )));
         }
         Ok((!loads.is_empty()).then_some((loads, stores, inner)))
+    }
+
+    /// Whether two values have different bits. Memory that the original only reads is not written.
+    fn differ(&mut self, a: NodeId, b: NodeId) -> NodeId {
+        let nodes = &mut self.scop.nodes;
+        let bits = [a, b].map(|value| match nodes[value].ty() {
+            Type::F32 => nodes.apply(Op::Cast(CastOp::Bitcast), &[value], Type::I32),
+            Type::F64 => nodes.apply(Op::Cast(CastOp::Bitcast), &[value], Type::I64),
+            _ => value,
+        });
+        nodes.apply(Op::ICmp(IntCmp::Ne), &bits, Type::I1)
     }
 
     /// Adds a statement that has the counters of `model`.
@@ -101,7 +118,8 @@ impl Lowering {
         let fixed = &scope.fixed;
         let loops = &self.scop.stmts[model].loops;
         let nothing = Set::empty(&self.scop.stmts[model].domain.space()?)?;
-        let (mut touched, mut written, mut others) = (nothing.clone(), nothing, Vec::new());
+        let [mut touched, mut doubtful, mut written] = [(); 3].map(|()| nothing.clone());
+        let mut others = Vec::new();
         for (&stmt, part) in &scope.parts {
             let Some(assignment) = &part.assignment else { return Ok(None) };
             let counterpart = |depth: usize| {
@@ -120,15 +138,20 @@ impl Lowering {
                     }
                 });
             for (at, guard, writes) in reads.chain([(&assignment.target, assignment.guard, true)]) {
-                if at.same_as(place) && guard.is_none() {
-                    touched = touched.union(&domain.apply(&link)?)?;
-                    written = if writes { written.union(&domain.apply(&link)?)? } else { written };
+                if at.same_as(place) {
+                    let iterations = domain.apply(&link)?;
+                    let kind = if guard.is_some() { &mut doubtful } else { &mut touched };
+                    *kind = kind.union(&iterations)?;
+                    written = if writes { written.union(&iterations)? } else { written };
                 } else if at.array == place.array {
                     others.push(self.scop.relation(&domain, at)?.apply_domain(&link)?);
                 }
             }
         }
         let touched = touched.coalesce()?;
+        if !doubtful.is_subset(&touched)? {
+            return Ok(None);
+        }
         let own = self.scop.relation(&touched, place)?.intersect_params(&scope.context)?;
         for other in others {
             if !other.is_disjoint(&own)? {

@@ -31,6 +31,7 @@ pub(super) struct Edge {
     pub directions: Vec<Direction>,
 }
 
+#[derive(Clone)]
 pub(super) struct Graph {
     pub edges: Vec<Edge>,
 }

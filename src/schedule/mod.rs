@@ -15,9 +15,12 @@ mod search;
 mod sizes;
 mod split;
 mod threads;
+mod unroll;
 mod wavefront;
 
 use std::rc::Rc;
+
+pub use unroll::Unroll;
 
 use crate::dependence::{Dependences, check_schedule};
 use crate::isl::{Error, Result};
@@ -26,6 +29,8 @@ use crate::scop::{Scop, Tree};
 
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
 const MIN_GAIN: f64 = 1.3;
+/// A new order must gain this much at every size at which it runs.
+const SOME_GAIN: f64 = 1.1;
 /// What threads are taken to bring, for the decision whether to replace a nest at all.
 const THREAD_GAIN: f64 = 1.7;
 
@@ -50,6 +55,7 @@ impl ScopPass for Schedule {
         let dependences = context.analyses.get::<Dependences>(scop)?;
         let mut best = Choice::new(scop.clone(), dependences, context)?;
         let original = *context.original_cycles.get_or_insert(best.as_written);
+        let as_it_came = (best.dependences.clone(), best.graph.clone(), best.sizes.clone());
         // Rewrites take a search of their own, so they are only for nests that are still slow.
         let is_blocked = best.tree.any(&|node| matches!(node, Tree::Pack(..)));
         let rewrites = [
@@ -67,16 +73,19 @@ impl ScopPass for Schedule {
             let Some(rewritten) = rewritten else { continue };
             let dependences = Rc::new(Dependences::new(&rewritten)?);
             let rival = Choice::new(rewritten, dependences, context)?;
-            if rival.cost * MIN_GAIN < best.cost.min(original) {
+            if rival.cost * SOME_GAIN < best.cost.min(original) {
                 best = Choice { rewrite: Some(name), ..rival };
             }
         }
+        // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
         let mut speed = original / best.cost;
-        if speed < MIN_GAIN && !options.force {
-            (best.tree, speed) = (scop.schedule.clone(), 1.0);
+        if speed >= SOME_GAIN {
+            speed = speed.max(best.find_break_even(context)?);
         }
-        if speed > 1.0 {
-            best.find_break_even(context)?;
+        if speed < MIN_GAIN && !options.force {
+            (best.scop, best.tree, best.rewrite, speed) =
+                (scop.clone(), scop.schedule.clone(), None, 1.0);
+            (best.dependences, best.graph, best.sizes) = as_it_came;
         }
         if options.threads {
             let model =
@@ -127,24 +136,25 @@ struct Choice {
 }
 
 impl Choice {
-    /// Halves the sizes for as long as the tree still gains.
-    fn find_break_even(&mut self, context: &PassContext) -> Result<()> {
-        let mut sizes = self.sizes.clone();
+    /// Halves the sizes for as long as the tree still gains. Returns its greatest gain.
+    fn find_break_even(&mut self, context: &PassContext) -> Result<f64> {
+        let (mut sizes, mut greatest) = (self.sizes.clone(), 1.0);
         let mut side = sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
         while side > 4.0 {
             side /= 2.0;
             let smaller = self.sizes.within(side, |_| true);
             let mut model =
                 cost::Model::new(&self.scop, context.target, &self.graph, smaller.clone())?;
-            if original_cost(&mut model, context) < model.cost(&self.tree, 0) * MIN_GAIN.sqrt() {
+            let gain = original_cost(&mut model, context) / model.cost(&self.tree, 0);
+            if gain < SOME_GAIN {
                 break;
             }
-            sizes = smaller;
+            (sizes, greatest) = (smaller, gain.max(greatest));
         }
         for (id, source) in &mut self.scop.loops {
             source.break_even = (sizes.trips[id] * 0.8) as i64;
         }
-        Ok(())
+        Ok(greatest)
     }
 
     fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {

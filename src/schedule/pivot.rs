@@ -49,8 +49,7 @@ pub(super) fn with_saved_pivots(scop: &Scop) -> Result<Option<Scop>> {
 }
 
 fn pivot_of(scop: &Scop, stmt: StmtId) -> Option<Pivot> {
-    let assignment =
-        scop.stmts[stmt].assignment().filter(|assignment| assignment.guard.is_none())?;
+    let assignment = scop.stmts[stmt].assignment()?;
     let (target, varying) = (&assignment.target, assignment.target.counters());
     let is_step = |expr: &Expr| {
         expr.vars().into_iter().all(|var| matches!(var, Var::Counter(depth) if !varying.contains(&depth) && Some(&depth) < varying.first()))

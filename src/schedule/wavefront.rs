@@ -4,7 +4,7 @@
 use super::directions::{Graph, outer};
 use crate::expr::{Cond, Expr, Var, map_of};
 use crate::isl::{Dim, Result};
-use crate::scop::{Body, LoopId, Node, Place, Scop, StmtId};
+use crate::scop::{Body, LoopId, Place, Scop, StmtId};
 
 const MAX_SKEW: i64 = 3;
 
@@ -90,14 +90,8 @@ fn skew(scop: &mut Scop, group: &[StmtId], id: LoopId, inner: usize, factor: i64
                 })
                 .map(|(place, _)| place.array)
                 .collect();
-        let moved = scop.nodes.move_places(&assignment, &|place| {
-            let subscripts = place.subscripts.iter().map(|subscript| subscript.at(&old)).collect();
-            (!private.contains(&place.array)).then(|| Place { subscripts, ..place.clone() })
-        });
-        let assignment = scop.nodes.rewrite_operands(&moved, &mut |_, node| match node {
-            Node::Index(ty, expr) => Node::Index(ty, expr.at(&old)),
-            other => other,
-        });
+        let assignment =
+            scop.nodes.substitute(&assignment, &old, &|array| !private.contains(&array));
         let data = &mut scop.stmts[stmt];
         data.domain = data.domain.apply(
             &map_of(&new, &data.domain.space()?)?.set_tuple_name(Dim::Out, &stmt.to_string())?,

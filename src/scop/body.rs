@@ -228,6 +228,25 @@ impl Nodes {
         }
     }
 
+    /// `assignment` with each counter replaced by the expression at its depth, in its operations and
+    /// in the subscripts of each array that passes `moves`.
+    pub fn substitute(
+        &mut self,
+        assignment: &Assignment,
+        counters: &[Expr],
+        moves: &dyn Fn(ArrayId) -> bool,
+    ) -> Assignment {
+        let moved = self.move_places(assignment, &|place| {
+            let subscripts =
+                place.subscripts.iter().map(|subscript| subscript.at(counters)).collect();
+            moves(place.array).then(|| Place { subscripts, ..place.clone() })
+        });
+        self.rewrite_operands(&moved, &mut |_, node| match node {
+            Node::Index(ty, expr) => Node::Index(ty, expr.at(counters)),
+            other => other,
+        })
+    }
+
     /// `assignment` with each place, read or written, that `moved` has an answer for replaced.
     pub fn move_places(
         &mut self,

@@ -59,7 +59,7 @@ fn timing(model: &Model, node: &Node) -> Timing {
         }
         _ if op.is_division() => Timing::Serial(8.0),
         Op::Ternary(_) if ty.is_float() && !model.target.fma => Timing::Pipelined(1.0, 4.0),
-        Op::Select | Op::FCmp(_) => Timing::Pipelined(0.4, 1.5),
+        Op::Select | Op::FCmp(_) => Timing::Pipelined(0.4, 0.5),
         _ if ty.is_float() => Timing::Pipelined(0.5, 3.5),
         Op::Binary(BinaryOp::Mul) => Timing::Pipelined(0.7, 3.0),
         _ => Timing::Pipelined(0.3, 1.0),
@@ -229,7 +229,7 @@ impl Model<'_> {
             match (reference, timing(self, &self.scop.nodes[id])) {
                 _ if packed.contains(&id) => ports.access(times, 1.0, false),
                 (Some(reference), _) if path.in_register(reference) => {}
-                (Some(reference), _) => self.access(&mut ports, reference, &shape),
+                (Some(reference), _) => self.access(&mut ports, reference, &shape, stmts, ours),
                 (_, Timing::Free) => {}
                 (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
                 (_, Timing::Divider(throughput, _)) => ports.divider += times * throughput,
@@ -251,7 +251,7 @@ impl Model<'_> {
         }
         for target in stmts.iter().filter_map(|&stmt| self.facts[stmt].references.last()) {
             if !path.in_register(target) {
-                self.access(&mut ports, target, &shape);
+                self.access(&mut ports, target, &shape, stmts, ours);
             }
             if target.varies & innermost == 0 || path.in_register(target) {
                 registers += shape.copies(target.varies);
@@ -299,7 +299,14 @@ impl Model<'_> {
         live
     }
 
-    fn access(&self, ports: &mut Ports, reference: &Reference, shape: &Shape) {
+    fn access(
+        &self,
+        ports: &mut Ports,
+        reference: &Reference,
+        shape: &Shape,
+        stmts: &[StmtId],
+        ours: bool,
+    ) {
         let mut times = shape.frequency(reference.varies);
         if shape.rows.is_some_and(|rows| {
             matches!(rows.kind, LoopKind::Unroll(_)) && reference.shifted >> rows.depth & 1 == 1
@@ -315,7 +322,22 @@ impl Model<'_> {
                 && last.trips >= 8.0
                 && reference.contiguous >> last.depth & 1 == 1
         });
+        // A square cannot be held back while the same array is read another way.
+        let fellows = || {
+            stmts
+                .iter()
+                .flat_map(|&stmt| &self.facts[stmt].references)
+                .filter(|other| other.array == reference.array)
+        };
+        let along_rows = along_rows
+            && (fellows().all(|other| other.node.is_some())
+                || fellows().all(|other| other.pattern == reference.pattern));
         match scattered {
+            // LLVM loads the neighbours too, and sorts them with shuffles.
+            Some((level, ..)) if !ours && reference.close >> level.depth & 1 == 1 => {
+                ports.access(times, 1.0, reference.node.is_none());
+                ports.compute(times, 1.0);
+            }
             Some((_, lanes, _)) if along_rows && lanes <= 16.0 => {
                 ports.access(times, 1.0, reference.node.is_none());
                 ports.compute(times * lanes.log2(), 0.6);

@@ -32,6 +32,8 @@ pub(super) struct Reference {
     pub varies: Depths,
     /// Those along which it steps by exactly one element, either way.
     pub contiguous: Depths,
+    /// Those along which it steps by a few elements.
+    close: Depths,
     /// Those along which the next iteration's element is also read by this one.
     shifted: Depths,
     /// The array is a temporary, which takes memory only as far as the schedule expands it.
@@ -227,6 +229,10 @@ impl<'a> Model<'a> {
         if temporary {
             self.temporaries.entry(place.array).or_default().push((stmt, varies));
         }
+        let close = depths_of(
+            each(varies)
+                .filter(|&depth| slope(depth).is_some_and(|slope| slope.abs() <= 8 * bytes)),
+        );
         let places = scop.places(stmt);
         let is_shifted = |&depth: &usize| {
             let next = |subscript: &Expr| {
@@ -244,6 +250,7 @@ impl<'a> Model<'a> {
             bytes: bytes as f64,
             varies,
             contiguous,
+            close,
             shifted,
             temporary,
             pattern,
