@@ -13,8 +13,7 @@ use crate::scop::{Reason, Rejection, builder};
 use crate::{Nest, Options, Target, Verdict, codegen, schedule, transform};
 
 /// The passes that run unless [`Options::passes`] names others.
-pub const DEFAULT_PASSES: &str =
-    "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
+pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
     privatize,split-borders,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
@@ -83,7 +82,8 @@ pub fn passes() -> Vec<Rc<dyn ScopPass>> {
         Rc::new(transform::Expand),
         Rc::new(transform::Flatten),
         Rc::new(transform::Prune),
-        Rc::new(schedule::Unroll), Rc::new(schedule::Schedule),
+        Rc::new(schedule::Unroll),
+        Rc::new(schedule::Schedule),
         Rc::new(transform::Print),
         Rc::new(transform::PrintDependences),
         Rc::new(transform::Verify),

@@ -89,7 +89,7 @@ fn can_go_alone(
     first: bool,
 ) -> Result<bool> {
     for updates in
-        dependences.iter().filter(|updates| updates.accumulates && updates.source == stmt)
+        dependences.iter().filter(|d| d.accumulates && d.source == stmt && d.reduction.is_none())
     {
         let outwards = if first { updates.relation.reverse()? } else { updates.relation.clone() };
         if !piece.apply(&outwards)?.intersect(left)?.is_subset(piece)? {

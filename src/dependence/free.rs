@@ -7,7 +7,7 @@ use crate::isl::{Map, Result, Set};
 use crate::scop::StmtId;
 
 /// The instances of `stmt` that depend on no instance in `domains` but each other, through their
-/// accumulators. Unless `first`, it is those on which no other instance depends.
+/// accumulators; the updates of a reduction may go in any order. Unless `first`, it is those on which no other instance depends.
 pub(crate) fn free_instances<'a>(
     dependences: impl Iterator<Item = &'a Dependence>,
     domains: &BTreeMap<StmtId, Set>,
@@ -16,7 +16,7 @@ pub(crate) fn free_instances<'a>(
 ) -> Result<Set> {
     let mut tied = Set::empty(&domains[&stmt].space()?)?;
     let mut chains: Vec<Map> = Vec::new();
-    for dependence in dependences {
+    for dependence in dependences.filter(|dependence| dependence.reduction.is_none()) {
         let (other, own) = if first {
             (dependence.source, dependence.sink)
         } else {

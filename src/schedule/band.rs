@@ -11,6 +11,8 @@ use crate::scop::{Member, StmtId, TileSize, Tree};
 const SCHEDULER_BUDGET: u64 = 100_000;
 /// Its linear programs grow with the square of the statements, and their steps get slower too.
 const MAX_SCHEDULED: usize = 8;
+/// The rows that a wavefront crosses: enough to hide latency, and few enough for the prefetchers.
+const WAVEFRONT_ROWS: i64 = 16;
 
 impl Search<'_> {
     pub(super) fn try_bands(
@@ -40,10 +42,15 @@ impl Search<'_> {
         let has_blocks = is_one_cycle && is_fed && heavy.iter().all(accumulates);
         let is_memory_bound =
             model.cost_in_cache(&best.tree, placed) + best.hidden < 0.8 * best.cost;
-        if !has_blocks && !is_memory_bound {
+        let own = self.free(group, placed) & !model.graph.carried(group, placed).backwards;
+        // A wavefront is too long for the cache until it is tiled, so it is never the best plan yet.
+        let has_wavefront = own == loops
+            && loops.count_ones() == 2
+            && model.graph.carried(group, placed | 1 << (deepest - 1)).any == 0
+            && model.graph.carried(group, placed).any == loops;
+        if !has_blocks && !is_memory_bound && !has_wavefront {
             return Ok(());
         }
-        let own = self.free(group, placed) & !model.graph.carried(group, placed).backwards;
         let own_members: Vec<Member> = each(own)
             .map(|depth| Member::of_loop(model.scop, self.loop_at(group, depth), group))
             .collect();
@@ -67,7 +74,16 @@ impl Search<'_> {
             }
         }
         if is_memory_bound {
-            self.try_tiles(&members, placed, best);
+            self.try_tiles(best.clone(), &members, placed, best);
+        }
+        if has_wavefront {
+            let (inside, _) = self.plan_for_box(group, placed, 4 * WAVEFRONT_ROWS)?;
+            let tree = Tree::Tile(
+                members[0].clone(),
+                TileSize::fixed(WAVEFRONT_ROWS, WAVEFRONT_ROWS),
+                Box::new(inside.tree),
+            );
+            best.improve(self.plan(tree, placed, inside.hidden));
         }
         let is_plain = |stmt: &StmtId| {
             members.iter().all(|member| {
@@ -86,8 +102,7 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn try_tiles(&mut self, members: &[Member], placed: Depths, best: &mut Plan) {
-        let untiled = best.clone();
+    fn try_tiles(&mut self, untiled: Plan, members: &[Member], placed: Depths, best: &mut Plan) {
         for sizes in tile_sizes(members.len()) {
             let cuts =
                 members.iter().zip(sizes).rev().filter_map(|(member, size)| Some((member, size?)));

@@ -39,6 +39,25 @@ impl Search<'_> {
         Ok((plans, model.count(stmts)))
     }
 
+    /// The best plan for `group` inside a box with this side, and its instances there.
+    pub(super) fn plan_for_box(
+        &self,
+        group: &[StmtId],
+        placed: Depths,
+        side: i64,
+    ) -> Result<(Plan, f64)> {
+        let model = self.model;
+        let small = Model::new(
+            model.scop,
+            model.target,
+            model.graph,
+            model.sizes.within(side as f64, |_| true),
+        )?;
+        let mut inside = Search::new(&small);
+        (inside.bands, inside.packs) = (false, false);
+        Ok((inside.best(group, placed)?, small.count(group)))
+    }
+
     /// `heavy` are the deepest statements of `group`. Each member is one of their loops.
     pub(super) fn bisection(
         &mut self,
@@ -49,21 +68,13 @@ impl Search<'_> {
     ) -> Result<Plan> {
         let model = self.model;
         let (kernels, _) = self.bulk_plans(heavy, placed, model.sizes.clone())?;
-        let small = Model::new(
-            model.scop,
-            model.target,
-            model.graph,
-            model.sizes.within(GRAIN as f64, |_| true),
-        )?;
-        let mut inside = Search::new(&small);
-        (inside.bands, inside.packs) = (false, false);
-        let base = inside.best(group, placed)?;
+        let (base, base_count) = self.plan_for_box(group, placed, GRAIN)?;
         let loops = &model.scop.stmts[heavy[0]].loops;
         let side = each(outer(loops.len()) & !placed)
             .map(|depth| model.sizes.trips[loops[depth]])
             .fold(0.0, f64::max);
         let base_cost =
-            base.cost / small.count(group) * model.count(group) * (GRAIN as f64 / side).min(1.0);
+            base.cost / base_count * model.count(group) * (GRAIN as f64 / side).min(1.0);
         let cost =
             BULK_OVERHEAD * kernels.iter().map(|kernel| kernel.cost).sum::<f64>() + base_cost;
         let light = group
@@ -104,7 +115,8 @@ impl Search<'_> {
             let bulk_cost =
                 plans.iter().map(|plan| plan.cost).sum::<f64>() / count * model.count(heavy);
             // Data that one tile finds in cache, the next has to fetch.
-            let bulk_cost = bulk_cost + model.cost_of_streaming(heavy, members, side as f64);
+            let bulk_cost =
+                bulk_cost + model.cost_of_streaming(heavy, placed, members, side as f64);
             if bulk_cost > 0.8 * best.cost {
                 continue;
             }

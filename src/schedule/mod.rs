@@ -43,7 +43,8 @@ impl ScopPass for Schedule {
     }
 
     fn obstacle(&self, scop: &Scop) -> Option<&'static str> {
-        let is_new = |node: &Tree| matches!(node, Tree::Loop(member, ..) if member.source.is_none());
+        let is_new =
+            |node: &Tree| matches!(node, Tree::Loop(member, ..) if member.source.is_none());
         scop.schedule.any(&is_new).then_some("the loops are no longer those of the source")
     }
 
@@ -140,7 +141,14 @@ impl Choice {
     fn find_break_even(&mut self, context: &PassContext) -> Result<f64> {
         let (mut sizes, mut greatest) = (self.sizes.clone(), 1.0);
         let mut side = sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
-        while side > 4.0 {
+        // The model does not see that in a few tiles there is little to peel off.
+        let peeled = |node: &Tree| match node {
+            Tree::Tile(_, size, body) if matches!(**body, Tree::Peel { .. }) => size.budget,
+            _ => None,
+        };
+        while side > 4.0
+            && !self.tree.any(&|node| peeled(node).is_some_and(|tile| side < 4.0 * tile as f64))
+        {
             side /= 2.0;
             let smaller = self.sizes.within(side, |_| true);
             let mut model =

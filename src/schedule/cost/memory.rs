@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::{Model, Path, Reference};
+use crate::schedule::directions::Depths;
 use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
@@ -51,7 +52,13 @@ impl Model<'_> {
     }
 
     /// The cycles to fetch, once for each tile, all that `stmts` touch in tiles along `members`.
-    pub fn cost_of_streaming(&self, stmts: &[StmtId], members: &[Member], side: f64) -> f64 {
+    pub fn cost_of_streaming(
+        &self,
+        stmts: &[StmtId],
+        placed: Depths,
+        members: &[Member],
+        side: f64,
+    ) -> f64 {
         let mut lines = 0.0;
         for &stmt in stmts {
             let (facts, loops) = (&self.facts[stmt], &self.scop.stmts[stmt].loops);
@@ -64,7 +71,7 @@ impl Model<'_> {
             };
             for reference in &facts.references {
                 let reuse: f64 = (0..loops.len())
-                    .filter(|depth| reference.varies >> depth & 1 == 0)
+                    .filter(|depth| (reference.varies | placed) >> depth & 1 == 0)
                     .map(|depth| extent(loops[depth]))
                     .product();
                 lines +=
