@@ -1,7 +1,7 @@
 //! Dissolves the tiny loops that `std::min({a, b, c})` and its like leave inside a nest.
 //!
 //! Their list lives in a stack variable, which makes the nest around them impossible to model.
-//! So does a loop over a short list of offsets, such as a cell's neighbours.
+//! So does a loop over a small local array, or over the offsets of a cell's neighbours.
 //! LLVM would unroll them and put the list in registers a few passes later; we only do so sooner.
 
 use crate::graph::closure;
@@ -9,8 +9,8 @@ use crate::marks;
 use crate::sys::{Function, Host, Loop, Opcode, Value};
 
 const MAX_TRIPS: u32 = 10;
-/// The most instructions in a loop over offsets.
-const MAX_BODY: usize = 120;
+/// The most instructions in a loop that does more than read its list.
+const MAX_BODY: usize = 80;
 
 /// What turns the unrolled loads into values.
 const PASSES: &str = "instcombine<no-verify-fixpoint>,sroa,early-cse,\
@@ -20,7 +20,7 @@ const PASSES: &str = "instcombine<no-verify-fixpoint>,sroa,early-cse,\
 pub fn dissolve_list_loops(function: Function, loops: &[Loop], host: Host) -> bool {
     let is_list_loop = |lp: &&Loop| {
         lp.depth > 1
-            && (lp.blocks.len() == 1 && only_reads_the_stack(lp) || reads_offsets(lp))
+            && (lp.blocks.len() == 1 && only_reads_the_stack(lp) || walks_a_list(lp))
             && !marks::has_unroll_pragma(lp)
             && (1..=MAX_TRIPS).contains(&host.constant_trip_count(lp.header))
     };
@@ -34,30 +34,34 @@ pub fn dissolve_list_loops(function: Function, loops: &[Loop], host: Host) -> bo
     true
 }
 
-/// Whether the loop is small, and steps through a list that goes into its addresses.
-fn reads_offsets(lp: &Loop) -> bool {
+/// Whether the loop is small, and steps through a local array, or through a constant list that goes
+/// into its addresses.
+fn walks_a_list(lp: &Loop) -> bool {
     let insts = || lp.blocks.iter().flat_map(|block| block.instructions());
+    let is = |value: &Value, opcode| value.opcode() == Some(opcode);
     let is_arithmetic = |value: &Value| {
-        use Opcode::{LLVMCall, LLVMLoad, LLVMPHI};
-        value.opcode().is_some_and(|opcode| !matches!(opcode, LLVMPHI | LLVMLoad | LLVMCall))
+        use Opcode::{LLVMAlloca, LLVMCall, LLVMLoad, LLVMPHI};
+        value.opcode().is_some_and(|it| !matches!(it, LLVMPHI | LLVMLoad | LLVMCall | LLVMAlloca))
     };
     let sources = |value: Value| {
         closure([value], |it| if is_arithmetic(&it) { it.operands().collect() } else { Vec::new() })
     };
-    let is_counter = |it: &Value| it.opcode() == Some(Opcode::LLVMPHI) && it.block() == lp.header;
-    let is_offset = |load: &Value| {
-        load.opcode() == Some(Opcode::LLVMLoad) && {
-            let parts = sources(load.operand(0));
-            let is_table = |it: &Value| it.is_global_variable() && it.has_known_contents();
-            let is_data = |it: &Value| !it.is_constant() && !is_arithmetic(it) && !is_counter(it);
-            let is_local = |it: &Value| it.opcode() == Some(Opcode::LLVMAlloca);
-            parts.iter().any(is_counter)
-                && !parts.iter().any(is_data)
-                && parts.iter().any(|it| is_table(it) || is_local(it))
-        }
+    let steps_through = |address: Value, is_list: &dyn Fn(&Value) -> bool| {
+        let is_counter = |it: &Value| is(it, Opcode::LLVMPHI) && it.block() == lp.header;
+        let is_known =
+            |it: &Value| is_list(it) || is_counter(it) || is_arithmetic(it) || it.is_constant();
+        let parts = sources(address);
+        parts.iter().any(is_counter) && parts.iter().any(is_list) && parts.iter().all(is_known)
     };
-    let mut addresses = insts().filter(|it| it.opcode() == Some(Opcode::LLVMGetElementPtr));
-    insts().count() <= MAX_BODY && addresses.any(|address| sources(address).iter().any(is_offset))
+    let is_table = |it: &Value| it.is_global_variable() && it.has_known_contents();
+    let is_offset =
+        |load: &Value| is(load, Opcode::LLVMLoad) && steps_through(load.operand(0), &is_table);
+    let mut addresses = insts().filter(|it| is(it, Opcode::LLVMGetElementPtr));
+    insts().count() <= MAX_BODY
+        && addresses.any(|address| {
+            steps_through(address, &|it| is(it, Opcode::LLVMAlloca))
+                || sources(address).iter().any(is_offset)
+        })
 }
 
 fn only_reads_the_stack(lp: &Loop) -> bool {

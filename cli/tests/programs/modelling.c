@@ -82,6 +82,26 @@ KERNEL void k_toggle(int steps, int n, int row, int *a) {
   }
 }
 
+KERNEL void k_flip(int steps, int n, int *a, int *b) {
+  _Bool flip = 0;
+  for (int t = 0; t < steps; t++, flip = !flip) {
+    int *from = flip ? b : a, *to = flip ? a : b;
+    FOR(i, n) to[i ^ 1] = from[i] + t;
+  }
+}
+
+KERNEL void k_checkered(int n, int row, int *a) {
+  FOR(i, n) for (int j = i % 2; j < n; j += 2) a[i * row + j] += a[i * row + j + 1];
+}
+
+KERNEL void k_local_array(int n, int *a, int *b) {
+  FOR(i, n) {
+    int sums[3] = {0};
+    FOR(j, n) FOR(d, 3) sums[d] += a[3 * j + d] ^ i;
+    FOR(d, 3) b[3 * i + d] = sums[d];
+  }
+}
+
 KERNEL void k_rows(int n, int **c, int **a, int *x) {
   FOR(i, n) FOR(j, n) FOR(k, n) c[i][j] += a[i][k] * a[k][j] + x[k] + (c[0][n] & 1);
 }
@@ -133,6 +153,11 @@ struct sizes {
 
 KERNEL void k_sizes(struct sizes *sizes, int *a) {
   FOR(i, sizes->rows) FOR(j, sizes->columns) a[j] = i + 2;
+}
+
+KERNEL void k_unequal(struct sizes *sizes, int *a) {
+  for (int i = 0; i != sizes->rows; i++)
+    for (int j = 0; j != sizes->columns; j++) a[j] = i + 2;
 }
 
 /* If the store clears `*width`, nothing may read `*far`. */
@@ -206,6 +231,12 @@ int main(void) {
   OLD(k_swap(5, 33, A, A + 32));
   NEW(k_toggle(5, 21, 21, A));
   OLD(k_toggle(5, 21, 20, A));
+  NEW(k_flip(5, 22, A, B));
+  OLD(k_flip(5, 22, A, A + 20));
+  NEW(k_checkered(19, 20, A));
+  OLD(k_checkered(19, 7, A));
+  NEW(k_local_array(19, A, B));
+  OLD(k_local_array(19, A, A + 7));
   NEW(rows(B, C, D));
   NEW(rows(B + 14, B + 1, D));
   NEW(rows(B, A + 16, A + 17));
@@ -233,6 +264,8 @@ int main(void) {
   NEW(k_masked(19, A, B));
   NEW(A[0] = 7, A[1] = 9, k_sizes((struct sizes *)A, B));
   OLD(A[0] = 7, A[1] = 9, k_sizes((struct sizes *)A, A + 1));
+  NEW(A[0] = 7, A[1] = 9, k_unequal((struct sizes *)A, B));
+  OLD(A[0] = 7, A[1] = 9, k_unequal((struct sizes *)A, A + 1));
   NEW(k_stale(9, A, B + 1, &C));
   OLD(A[0] = 5, k_stale(9, A, A, NULL));
   NEW(checked(81));

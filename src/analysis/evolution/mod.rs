@@ -281,6 +281,10 @@ impl<'a> Evolution<'a> {
             Op::Cast(cast) => self.cast(value, cast, inst),
             // One parameter is kinder to isl than a quotient or a choice among parameters.
             _ if invariant => Err(value),
+            Op::Binary(BinaryOp::Xor) if constant == Some(1) => {
+                let form = self.form(inst.args[0], block)?;
+                Ok(Form { expr: &form.expr + 1 - form.expr.modulo(2) * 2, ..form })
+            }
             Op::Load(_) if ty == Type::PTR => self.row(value, inst.args[0]).ok_or(value),
             Op::Binary(op @ (BinaryOp::URem | BinaryOp::SRem)) if constant.is_none() => {
                 self.wrapped(op, inst, block)?.ok_or(value)

@@ -1,7 +1,7 @@
 //! Truth values as conditions on counters and parameters.
 
 use super::{Evolution, Form, Found, MAX_SIZE, Need};
-use crate::analysis::Gate;
+use crate::analysis::{Gate, LoopId};
 use crate::expr::{Cond, Expr, Var};
 use crate::ir::{BinaryOp, Block, CastOp, IntCmp, Op, Type, Value};
 
@@ -161,6 +161,9 @@ impl Evolution<'_> {
 
     /// A truth value that a short-circuit operator left in a block parameter.
     fn merged_test(&mut self, value: Value, block: Block) -> Found<Test> {
+        if let Some(id) = self.structure.loops.headed_by(block) {
+            return self.alternating(value, id).ok_or(value);
+        }
         if self.structure.anchor(block).is_none() {
             return Err(value);
         }
@@ -170,6 +173,23 @@ impl Evolution<'_> {
             any = any.or(self.gate(&gate, block).and(self.test(arg, block)));
         }
         Ok(any)
+    }
+
+    /// A truth value that starts as a constant, and that each iteration of loop `id` negates.
+    fn alternating(&mut self, value: Value, id: LoopId) -> Option<Test> {
+        let function = self.function;
+        let [(_, first), (_, next)] = self.structure.incoming(function, value)[..] else {
+            return None;
+        };
+        let (first, next) = (function.as_int(first)?, function.def_inst(next)?);
+        if next.op != Op::Binary(BinaryOp::Xor)
+            || next.args[0] != value
+            || function.as_int(next.args[1])? == 0
+        {
+            return None;
+        }
+        let round = Expr::counter(self.structure.loops.all[id].depth) - self.counter_start(id).expr;
+        Some(Test::of(Cond::zero(round.modulo(2)), Vec::new()).is(first != 0))
     }
 
     fn comparison(&mut self, cmp: IntCmp, left: Value, right: Value, block: Block) -> Found<Test> {

@@ -29,7 +29,7 @@ impl Linear {
     /// `None` if counters multiply each other, or hide inside something that is not affine.
     pub fn new(offset: &Expr) -> Option<Linear> {
         let mut linear = Linear { coefficients: BTreeMap::new(), rest: Expr::from(0) };
-        for term in offset.terms() {
+        for term in with_remainders(offset).terms() {
             let (varying, fixed): (Vec<Atom>, _) =
                 term.factors.iter().cloned().partition(|atom| atom.involves(Var::is_counter));
             let fixed = Expr::from_terms([Term { factors: fixed, coefficient: term.coefficient }]);
@@ -62,11 +62,24 @@ impl Linear {
             let (steps, rest) = divide(coefficient, strides, 0);
             assert!(rest.is_zero(), "the strides span every coefficient");
             for (subscript, step) in subscripts.iter_mut().zip(steps) {
-                *subscript = &*subscript + step * atom.clone();
+                *subscript = &*subscript + step * Expr::from(atom.clone()).substitute(&|_| None);
             }
         }
         Subscripts { subscripts, offset }
     }
+}
+
+/// `offset` with each remainder `x - d * (x / d)` as one factor, so that its `x` is not taken for a
+/// part of a stride.
+fn with_remainders(offset: &Expr) -> Expr {
+    let regroup = |term: &Term| {
+        let [Atom::Div(pair)] = &term.factors[..] else { return None };
+        let divisor =
+            pair.1.as_const().filter(|it| term.coefficient < 0 && term.coefficient % it == 0)?;
+        let remainder = pair.0.modulo(divisor);
+        Some((remainder.grouped() - remainder) * (-term.coefficient / divisor))
+    };
+    offset + offset.terms().iter().filter_map(regroup).sum::<Expr>()
 }
 
 fn leading(stride: &Expr) -> &Term {

@@ -2,7 +2,7 @@
 //! constant, which is checked like any other overlap; such a load is then a mere operation.
 
 use crate::analysis::{Evolution, Lookup, Structure, Symbol};
-use crate::expr::ParamId;
+use crate::expr::{ParamId, Var};
 use crate::ir::{Block, Function, InstData, Op};
 
 /// A wider range would take in other arrays, and the check would never pass.
@@ -20,6 +20,11 @@ pub(super) fn find(
         return None;
     }
     let lookup = evolution.lookup(inst.args[0], block)?;
+    // LLVM makes whole vectors of a walk along a row that data pick; we would gather each lane.
+    let innermost = Var::Counter(structure.loops.depth(block).checked_sub(1)?);
+    if lookup.offset.expr.involves(|var| var == innermost) {
+        return None;
+    }
     if lookup.spread.start().abs().max(lookup.spread.end().abs()) <= MAX_SPREAD {
         return Some(lookup);
     }

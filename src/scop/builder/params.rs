@@ -4,10 +4,10 @@
 //! parameters at which the original runs it too.
 
 use super::{Builder, Built};
-use crate::analysis::Symbol;
+use crate::analysis::{Gate, Symbol};
 use crate::expr::{Cond, ParamId, Var};
 use crate::ir::{Flags, Type, Value, ValueDef};
-use crate::isl::Set;
+use crate::isl::{Dim, Set};
 use crate::scop::rejection::describe;
 use crate::scop::{AssumptionKind, Param, ParamSource, Reason};
 
@@ -123,12 +123,20 @@ impl Builder<'_> {
             .filter(|&twin| self.evolution.invariance.first(twin) == Some(value))
         {
             let (block, _) = self.structure.definition(self.function, twin);
-            let runs = self.domain(block).params()?.coalesce()?;
-            let is_ready = |var| matches!(var, Var::Param(param) if earlier.contains(&param));
-            if !self.is_uncertain(block, None)
-                && Cond::from_set(&runs)?.vars().into_iter().all(is_ready)
-            {
-                certain = certain.union(&runs)?;
+            // A header runs even if its loop never ends, which its own domain leaves out.
+            let mut path = std::iter::successors(Some(block), |&step| self.parent(step));
+            let decisive = path.find(|&step| !matches!(*self.structure.gate(step), Gate::Open));
+            let runs =
+                self.domain(decisive.unwrap_or(self.function.entry())).params()?.coalesce()?;
+            let mut known = runs.clone();
+            for position in (0..runs.dim(Dim::Param)?).rev() {
+                let var = Var::named(&runs.dim_name(Dim::Param, position)?);
+                if !matches!(var, Some(Var::Param(param)) if earlier.contains(&param)) {
+                    known = known.project_out(Dim::Param, position, 1)?;
+                }
+            }
+            if !self.is_uncertain(block, None) && known.is_subset(&runs)? {
+                certain = certain.union(&known)?;
             } else if twin == value {
                 return Err(not_hoistable());
             } else {
