@@ -13,6 +13,8 @@ use crate::scop::{ArrayId, Body, LoopId, LoopKind, Member, Place, Scop, Stmt, St
 
 /// Splitting stops short of this many statements.
 const MAX_STATEMENTS: usize = 80;
+/// What an innermost loop is taken to gain from plain subscripts. The scheduler never sees the old.
+const GAIN: f64 = 2.0;
 
 /// The `split-borders` pass. It goes after `privatize`, so that each part gets its own scalars.
 pub struct SplitBorders;
@@ -32,8 +34,12 @@ impl ScopPass for SplitBorders {
             return Ok(Preserved::all());
         }
         let (tree, before) = (scop.schedule.clone(), scop.stmts.len());
-        let mut splitter = Splitter { live: tree.stmts(), scop };
-        scop.schedule = splitter.split(&tree)?;
+        let mut splitter = Splitter { live: tree.stmts(), cleans_innermost: false, scop };
+        let split = splitter.split(&tree)?;
+        if splitter.cleans_innermost {
+            context.speed *= GAIN;
+        }
+        scop.schedule = split;
         if scop.stmts.len() > before {
             context.report("split off the borders".to_string());
             context.was_irregular = true;
@@ -45,6 +51,7 @@ impl ScopPass for SplitBorders {
 struct Splitter<'a> {
     scop: &'a mut Scop,
     live: Vec<StmtId>,
+    cleans_innermost: bool,
 }
 
 /// What stands in a copy for the parts of the original.
@@ -70,6 +77,7 @@ impl Splitter<'_> {
         if self.live.len() + 2 * stmts.len() <= MAX_STATEMENTS
             && let Some([started, unfinished]) = self.interior(&stmts, depth)?
         {
+            self.cleans_innermost |= !body.any(&|node| matches!(node, Tree::Loop(..)));
             let beyond = Cond::all([started.clone(), !unfinished.clone()]);
             before = self.copy_loop(tree, depth, &!started.clone())?;
             after = self.copy_loop(tree, depth, &beyond)?;

@@ -101,7 +101,7 @@ fn source_loops(
 ) -> PrimaryMap<super::LoopId, SourceLoop> {
     let describe = |the_loop: &crate::analysis::Loop| {
         let params = &function.blocks[the_loop.header].params;
-        let counters = params.iter().filter(|&&param| !function.ty(param).is_float());
+        let counters = params.iter().filter(|&&param| function.ty(param).is_int());
         let name = counters
             .filter_map(|&param| source_name(function, param))
             .rfind(|name| name != "indvars");

@@ -3,8 +3,9 @@
 use super::arrays::Footprint;
 use super::{Builder, Built, delinearize};
 use crate::analysis::Symbol;
-use crate::expr::{Cond, Expr, ParamId};
+use crate::expr::{Atom, Bounds, Cond, Expr, ParamId};
 use crate::ir::Type;
+use crate::isl::Set;
 use crate::scop::{
     Assumption, AssumptionKind, Extent, Param, ParamSource, Reason, RowTable, Rows, Storage,
 };
@@ -87,7 +88,17 @@ impl Builder<'_> {
                     [0, width - 1].map(|step| (*block, &place.subscripts[dim] + i64::from(step))),
                 );
             }
-            let Some(bounds) = self.range(&subscripts, &self.scop.context)? else {
+            // With quotients, quick bounds may be one too wide, which would run into the next row.
+            let has_quotient = subscripts
+                .iter()
+                .flat_map(|(_, it)| it.terms())
+                .flat_map(|it| &it.factors)
+                .any(|atom| matches!(atom, Atom::Div(_)));
+            let bounds = match has_quotient && footprint.written && dim > 0 {
+                true => exact_bounds(&self.values(&subscripts)?, &self.scop.context)?,
+                false => self.range(&subscripts, &self.scop.context)?,
+            };
+            let Some(bounds) = bounds else {
                 return Ok(Vec::new());
             };
             sides.push(Side { stride: stride.clone(), low: bounds.low, high: bounds.high });
@@ -161,12 +172,25 @@ impl Builder<'_> {
             let what = format!("a row of `{}`", self.param_name(table.base));
             return Err(Reason::NotHoistable(what).into());
         }
-        let [first, last] = [touched.dim_min(0)?, touched.dim_max(0)?]
-            .map(|end| Expr::from_pw_aff(&end.gist_params(context)?));
-        extent.rows = Some((table.clone(), first?, last?));
-        extent.occupied = Cond::from_set(&touched.params()?.coalesce()?.gist_params(context)?)?;
+        let Some(Bounds { low, high, occupied, .. }) = exact_bounds(&touched, context)? else {
+            extent.occupied = Cond::FALSE;
+            return Ok(());
+        };
+        (extent.rows, extent.occupied) = (Some((table.clone(), low, high)), occupied);
         Ok(())
     }
+}
+
+/// The least and the greatest of `values`; `None` if there are none.
+fn exact_bounds(values: &Set, context: &Set) -> Built<Option<Bounds>> {
+    let values = values.intersect_params(context)?.coalesce()?;
+    if values.is_empty()? {
+        return Ok(None);
+    }
+    let [low, high] = [values.dim_min(0)?, values.dim_max(0)?]
+        .map(|end| Expr::from_pw_aff(&end.gist_params(context)?));
+    let occupied = Cond::from_set(&values.params()?.coalesce()?.gist_params(context)?)?;
+    Ok(Some(Bounds { low: low?, high: high?, occupied, within: Cond::TRUE }))
 }
 
 pub(super) fn apart(a: &Extent, b: &Extent) -> Cond {
