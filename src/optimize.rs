@@ -150,6 +150,7 @@ struct Driver<'a> {
 enum Outcome {
     Replaced {
         replacement: Box<Replacement>,
+        reason: String,
         transforms: Vec<String>,
         checks: Vec<String>,
     },
@@ -197,11 +198,7 @@ impl Driver<'_> {
             Err(Reason::Internal(message.unwrap_or("a panic").into()).into())
         });
         match attempt {
-            Ok(Outcome::Replaced { replacement, transforms, checks }) => {
-                let reason = format!(
-                    "it is expected to run {:.1} times as fast",
-                    f64::from(replacement.speed) / 100.0
-                );
+            Ok(Outcome::Replaced { replacement, reason, transforms, checks }) => {
                 self.replacements.push(*replacement);
                 return Nest { verdict: Verdict::Optimized, reason, transforms, checks, ..nest };
             }
@@ -318,6 +315,13 @@ impl Driver<'_> {
         }
         let replacement =
             Box::new(Replacement { region, code, speed: (context.speed * 100.0) as u32 });
-        Ok(Outcome::Replaced { replacement, transforms: context.transforms, checks })
+        let reason = match imported {
+            Some(_) => "its jscop file asks for it".into(),
+            None => format!(
+                "it is expected to run {:.1} times as fast",
+                f64::from(replacement.speed) / 100.0
+            ),
+        };
+        Ok(Outcome::Replaced { replacement, reason, transforms: context.transforms, checks })
     }
 }

@@ -13,7 +13,7 @@ pub struct Options {
     pub budget: u64,
     /// Print each Scop and its new loops to standard error.
     pub dump: bool,
-    /// Make new code count its entries, failed checks and cycles; see [`crate::codegen::COUNTERS`].
+    /// Make new code count its entries, failed checks and cycles; see [`crate::COUNTERS`].
     pub count: bool,
     /// Where to export and import jscop files.
     pub jscop: crate::jscop::Exchange,

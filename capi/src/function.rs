@@ -56,8 +56,9 @@ pub unsafe extern "C" fn polyloom_optimize(
     unsafe {
         give(out, || {
             let (target, options) = options::read(options)?;
-            let source = ir::parse(text(source, "source")?).map_err(PolyloomError::invalid)?;
+            let mut source = ir::parse(text(source, "source")?).map_err(PolyloomError::invalid)?;
             ir::verify_module(&source).map_err(PolyloomError::invalid)?;
+            polyloom::deduce_attributes(&mut source, &|_| true);
             Ok(Box::into_raw(Box::new(optimize(&source, target, &options))))
         })
     }

@@ -215,8 +215,8 @@ impl<'a> Lowering<'a> {
         if let Some(intrinsic) = callee.name.strip_prefix("llvm.") {
             return builder.intrinsic(intrinsic, args, result);
         }
-        if callee.name == polyloom::codegen::COUNTERS {
-            let words = u64::from(polyloom::codegen::COUNTER_BYTES / 8);
+        if callee.name == polyloom::COUNTERS {
+            let words = u64::from(polyloom::COUNTER_BYTES / 8);
             return self.module.zeroed_global(&callee.name, self.context.int(64).array(words));
         }
         let symbol = (self.symbol)(&callee.name);
