@@ -54,7 +54,28 @@ pub struct Input {
     /// How many threads the OpenMP runtime has; 0 counts as 1.
     pub threads: u16,
     pub malloc_fails: bool,
+    pub rows: Rows,
     pub seed: u64,
+}
+
+/// How the rows that a table points to lie in memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Rows {
+    #[default]
+    Ascending,
+    Shuffled,
+    /// Two entries point to one row.
+    Repeated,
+}
+
+impl Rows {
+    fn arrange(self, table: &mut [u64], random: &mut fastrand::Rng) {
+        match self {
+            Rows::Shuffled => random.shuffle(table),
+            Rows::Repeated if table.len() > 1 => table[random.usize(1..table.len())] = table[0],
+            _ => {}
+        }
+    }
 }
 
 impl Input {
@@ -149,7 +170,7 @@ impl Kernel {
             .call(&self.lengths.functions[0].name, &args)
             .expect("the extents can be computed");
         let arrays = self.params.iter().enumerate().filter(|(_, param)| param.is_array);
-        let arrays: Vec<_> = arrays.zip(lengths).collect();
+        let arrays: Vec<_> = arrays.zip(lengths.chunks(2).map(|it| it[0])).collect();
         let find = |name| arrays.iter().find(|((_, param), _)| param.name == name).expect(name);
         let overlap = input.overlap.map(|(host, guest, shift)| (find(host), find(guest), shift));
         let bytes_of = |&((_, param), length): &((usize, &Param), u64)| {
@@ -170,6 +191,17 @@ impl Kernel {
         }
         if let Some((&((host, param), _), &((guest, _), _), shift)) = overlap {
             args[guest] = args[host] + shift as u64 * u64::from(param.number.ty.lane_bytes());
+        }
+        for (&((position, param), length), rows) in
+            arrays.iter().zip(lengths.chunks(2).map(|it| it[1]))
+        {
+            if param.has_table {
+                let bytes = length / rows.max(1) * u64::from(param.number.ty.lane_bytes());
+                let mut table: Vec<u64> =
+                    (0..rows).map(|row| args[position] + row * bytes).collect();
+                input.rows.arrange(&mut table, &mut random);
+                args[position] = machine.alloc_from(&table);
+            }
         }
         (args, allocations)
     }

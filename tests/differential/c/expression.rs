@@ -176,7 +176,12 @@ impl Translator<'_> {
             return Ok(Place::Variable(binding.variable, binding.number));
         }
         let mut address = self.b.get(binding.variable);
-        for stride in binding.strides {
+        let has_table =
+            self.params.iter().any(|param| param.name == binding.name && param.has_table);
+        for (dimension, stride) in binding.strides.into_iter().enumerate() {
+            if has_table && dimension == 1 {
+                address = self.b.load(Type::PTR, address, Mem::aligned(8));
+            }
             self.expect("[")?;
             let subscript = self.expression_as(LONG)?;
             self.expect("]")?;

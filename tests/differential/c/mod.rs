@@ -3,6 +3,8 @@
 //! It takes one function, whose parameters are numbers and arrays with all their extents, such as
 //! `double A[restrict n][m]`. Statements are those of C without `switch` and `goto`; assignments are
 //! statements, not expressions. `min`, `max`, `select` and `swap` (of two arrays) are built in.
+//! `double *A[n][m]` stands for a table of `n` pointers to rows of `m` elements. `memset`, `memcpy`
+//! and `memmove` take addresses such as `&A[i][0]`, and a number of elements, not of bytes.
 //! Like clang, it marks signed arithmetic `nsw` and contracts `a * b + c`.
 
 mod expression;
@@ -30,13 +32,15 @@ pub struct Param {
     /// For an array, the type of its elements.
     pub number: Number,
     pub is_array: bool,
+    /// The array is reached through a table of pointers to its rows.
+    pub has_table: bool,
 }
 
 /// A translated function.
 pub struct Translation {
     pub function: Function,
     pub params: Vec<Param>,
-    /// From the same parameters, the number of elements in each of the arrays.
+    /// From the same parameters, the number of elements and of rows in each of the arrays.
     pub lengths: Function,
 }
 
@@ -137,11 +141,12 @@ impl<'a> Translator<'a> {
         })
     }
 
-    /// Declares the parameters, and gives the number of elements in each array.
+    /// Declares the parameters, and gives the number of elements and of rows in each array.
     fn parameters(&mut self) -> Parsed<Vec<Value>> {
         let mut lengths = Vec::new();
         while !self.eat(")") {
-            let (number, name) = (self.number().ok_or("a parameter has no type")?, self.next());
+            let number = self.number().ok_or("a parameter has no type")?;
+            let (has_table, name) = (self.eat("*"), self.next());
             let (mut extents, mut distinct) = (Vec::new(), false);
             while self.eat("[") {
                 distinct |= self.eat("restrict");
@@ -156,14 +161,17 @@ impl<'a> Translator<'a> {
                 strides.insert(0, self.scale(count, bytes));
                 count = self.scale(extent, count);
             }
-            lengths.extend(is_array.then_some(count));
+            lengths.extend(extents.first().into_iter().flat_map(|&rows| [count, rows]));
+            if has_table {
+                strides[0] = self.b.int(Type::I64, 8);
+            }
             let function = self.b.function_mut();
             let ty = if is_array { Type::PTR } else { number.ty };
             let value = function.add_param(function.entry(), ty);
             function.values[value].distinct = distinct;
             function.values[value].name = Some(name.into());
             self.declare(name, number, value, strides);
-            self.params.push(Param { name: name.into(), number, is_array });
+            self.params.push(Param { name: name.into(), number, is_array, has_table });
             self.eat(",");
         }
         Ok(lengths)

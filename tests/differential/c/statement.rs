@@ -1,8 +1,9 @@
 //! Statements.
 
-use polyloom::ir::{Block, Effects};
+use polyloom::ir::{Block, Effects, Op, Type, Value};
 
-use super::{BOOL, Parsed, Translator};
+use super::expression::Place;
+use super::{BOOL, LONG, Number, Parsed, Translator};
 
 impl Translator<'_> {
     pub(super) fn statement(&mut self) -> Parsed<()> {
@@ -84,6 +85,8 @@ impl Translator<'_> {
             let values = (self.b.get(first), self.b.get(second));
             self.b.set(first, values.1);
             self.b.set(second, values.0);
+        } else if name.starts_with("mem") {
+            self.bulk_operation(name == "memset")?;
         } else {
             self.b.call(name, Effects::Any, &[], None);
         }
@@ -91,6 +94,30 @@ impl Translator<'_> {
             self.start_block();
         }
         self.expect(")")
+    }
+
+    fn bulk_operation(&mut self, fills: bool) -> Parsed<()> {
+        let (to, number) = self.address()?;
+        self.expect(",")?;
+        let from = if fills {
+            self.expression_as(Number { ty: Type::I8, signed: true })?
+        } else {
+            self.address()?.0
+        };
+        self.expect(",")?;
+        let (count, width) =
+            (self.expression_as(LONG)?, self.b.int(Type::I64, number.ty.lane_bytes().into()));
+        let bytes = self.scale(count, width);
+        self.b.effect(if fills { Op::MemSet } else { Op::MemMove }, &[to, from, bytes]);
+        Ok(())
+    }
+
+    fn address(&mut self) -> Parsed<(Value, Number)> {
+        self.expect("&")?;
+        let Place::Element(address, number) = self.place()? else {
+            return Err("a number has no address".into());
+        };
+        Ok((address, number))
     }
 
     fn assignment(&mut self) -> Parsed<()> {

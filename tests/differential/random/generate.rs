@@ -42,6 +42,12 @@ const RECURRENCES: &[&str] = &[
     "for i 0 n; for j 0 m; s = 0; for k 0 3; for l 0 3; s += A[i + k][j + l] * C[k][l]; }; }; \
      B[i][j] = s",
     "for i 0 n; for j 0 m; B[j][i] = A[i][j]",
+    "for j 0 m; for i 0 n; F[q] += A[i][j] * X[i]; q++",
+    "for i 0 n; for j 0 i; Y[j] += F[q] * X[i]; q += 1",
+    "for j 0 m; for i 0 n; for k 0 3; F[(i * m + j) * 3 + k] += A[i][j] * X[k]",
+    "for i 0 n; for j 0 m; Y[j] += F[i * m + j] * F[j * n + i]",
+    "for i 0 n; memset(&C[i][0], 0, m); for k 0 p; for j 0 m; C[i][j] += A[i][k] * B[k][j]",
+    "for i 0 n; for j 1 m; Y[j] = min(X[j], X[j - 1] + A[j][i]); }; memcpy(&X[1], &Y[1], m)",
     "for i 0 n; for j i n; s = 0; for k 0 m; s += A[k][i] * A[k][j]; }; C[i][j] = s; C[j][i] = s",
 ];
 
@@ -119,20 +125,25 @@ impl Generator<'_> {
         let mut params =
             ["n", "m", "p", "rows", "columns"].map(|it| format!("{size} {it}")).join(", ");
         params += &format!(", {} a", if self.is_float { usual } else { "unsigned" });
-        let mut arrays = Vec::new();
+        let (mut arrays, has_tables) = (Vec::new(), self.chance(12));
         let qualifier = if !body.contains("swap") && self.chance(25) { "restrict " } else { "" };
         for (names, rank) in ARRAYS.into_iter().zip(1..) {
             for &name in names.iter().filter(|name| body.contains(**name)) {
                 let mixed = !body.contains("swap") && self.disturbs();
                 let ty = if mixed { self.pick(types) } else { usual };
                 let extents = ["rows", "rows", "columns"][3 - rank as usize..].join("][");
-                params += &format!(", {ty} {name}[{qualifier}{extents}]");
+                let table = if has_tables && rank == 2 { "*" } else { "" };
+                params += &format!(", {ty} {table}{name}[{qualifier}{extents}]");
                 arrays.push((name, rank));
             }
         }
-        let result = self.pick(&["0", "0", "0", "s", "s + u"]);
+        if body.contains('F') {
+            params += &format!(", {usual} F[{qualifier}3 * rows * columns]");
+            arrays.push(("F", 2));
+        }
+        let result = self.pick(&["0", "0", "0", "s", "s + u + q"]);
         let source = format!(
-            "{usual} f({params}) {{\n  {usual} s = a, u = 1;\n{body}\n  return {result};\n}}"
+            "{usual} f({params}) {{\n  {usual} s = a, u = 1;\n  {size} q = 0;\n{body}\n  return {result};\n}}"
         );
         Program { source, work: self.work, arrays }
     }
@@ -220,19 +231,35 @@ impl Generator<'_> {
             _ => (vec![(old, new), (new, old)], String::new()),
         };
         let mut outline = String::from(self.pick(&["for h 0 p;", "for h 0 p;", "for h 0 p;", ""]));
+        // The border is left out, clamped, or wrapped around in one of two ways.
+        let border = self.pick(&[0, 0, 0, 0, 0, 1, 1, 2, 3]);
+        let margin = if border == 0 { radius } else { 0 };
         for (from, to) in sweeps {
             let mut point = |name: &str, radius: i64| {
-                let subscript = |counter| match self.random.i64(-radius..=radius) {
+                let subscript = |(counter, size)| match self.random.i64(-radius..=radius) {
                     0 => format!("[{counter}]"),
+                    step if border == 1 => {
+                        format!("[min(max((long){counter} + {step}, 0), {size} - 1)]")
+                    }
+                    step if border == 2 => format!("[({counter} + {size} + {step}) % {size}]"),
+                    step if border == 3 && step < 0 => {
+                        format!("[{counter} == 0 ? {size} - 1 : {counter} - 1]")
+                    }
+                    _ if border == 3 => {
+                        format!("[select({counter} + 1 < {size}, {counter} + 1, 0)]")
+                    }
                     step if step < 0 => format!("[{counter} - {}]", -step),
                     step => format!("[{counter} + {step}]"),
                 };
-                format!("{name}{}", COUNTERS[..rank].iter().map(subscript).collect::<String>())
+                format!(
+                    "{name}{}",
+                    COUNTERS[..rank].iter().zip(["n", "m", "n"]).map(subscript).collect::<String>()
+                )
             };
             let (target, points) = (point(to, 0), [(); 4].map(|()| point(from, radius)));
             let sum = points[..self.pick(&[1, 2, 3, 4, 4])].join(" + ");
             for (depth, name) in COUNTERS[..rank].iter().enumerate() {
-                outline += &format!("for {name} {radius} {}-{radius};", SIZES[depth % 2]);
+                outline += &format!("for {name} {margin} {}-{margin};", SIZES[depth % 2]);
             }
             outline += &format!("{target} = a * ({sum}); {}", "};".repeat(rank));
         }
@@ -316,6 +343,13 @@ impl Generator<'_> {
             4 if !self.open.is_empty() => format!("if ({} > m) break", self.counter()),
             5 => format!("if ({} > rows) abort()", self.subscript()),
             6 => format!("{place} = max({place}, {value})"),
+            7 => format!("memset(&X[{}], {}, m)", self.subscript(), self.pick(&[0, 0, 1])),
+            8 => format!(
+                "memmove(&A[{}][0], &{}[{}][1], m)",
+                self.subscript(),
+                self.pick(&["A", "B"]),
+                self.subscript()
+            ),
             _ => format!("{place} {sign} {value}"),
         };
         self.line(&format!("{text};"));
@@ -332,7 +366,7 @@ impl Generator<'_> {
             return "0".into();
         };
         let (name, least, size) = (*name, *least, *size);
-        match (self.random.u8(..28), size) {
+        match (self.random.u8(..36), size) {
             (0..3, _) => format!("{name} + 1"),
             (3..6, _) if least > 0 => format!("{name} - {least}"),
             (6, _) => self.pick(&["0", "1"]).into(),
@@ -340,6 +374,8 @@ impl Generator<'_> {
             (8, _) => format!("2 * {name}"),
             (9, _) => format!("{name} {}", self.pick(&["/ 2", "% 2", "% 3", ">> 2", "& 3"])),
             (10, Some(size)) => format!("{} - {name}", SIZES[size]),
+            (11, _) => format!("max((long){name} - 1, 0)"),
+            (12, Some(size)) => format!("min({name} + 2, {})", SIZES[size]),
             _ => name.into(),
         }
     }

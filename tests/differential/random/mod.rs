@@ -17,7 +17,7 @@ use fastrand::Rng;
 use polyloom::ir::Op;
 use polyloom::{DEFAULT_PASSES, Options, Target, Verdict};
 
-use crate::harness::{Failure, Input, Kernel, TARGETS, Trial, tiny};
+use crate::harness::{Failure, Input, Kernel, Rows, TARGETS, Trial, tiny};
 use generate::{Program, generate};
 
 const QUICK_SEEDS: Range<u64> = 0..60;
@@ -66,6 +66,9 @@ impl Case {
             hostile.overlap = Some((host.unwrap(), guest.unwrap(), 8 * random.usize(..12)));
         } else {
             hostile.malloc_fails = true;
+        }
+        if program.source.contains(" *A[") && random.bool() {
+            hostile = Input { rows: Rows::Repeated, ..input(random, &program, WORK[1]) };
         }
         inputs.push(hostile);
         Case { program, rotated: random.bool(), target, options, inputs }
@@ -117,6 +120,8 @@ fn compare(trial: &Trial, input: &Input, seen: &mut BTreeSet<String>) -> Result<
         match trial.compare(&input) {
             Err(Failure::BadInput(_)) => continue,
             Err(failure) => return Err(Failure::Wrong(format!("{failure}\n{input:?}\n{trial}"))),
+            // A subscript may run past its row, and yet stay in the array.
+            Ok(run) if run.new_code == 0 && rows < largest + 3 => continue,
             Ok(run) if run.new_code == 0 => seen.extend(["fell back".into()]),
             Ok(run) => {
                 let masks = trial.has_op(|op| matches!(op, Op::MaskedStore(_)));
@@ -162,6 +167,7 @@ fn input(random: &mut Rng, program: &Program, work: i64) -> Input {
     Input {
         sizes: [sizes, rest].concat(),
         threads: [1, 2, 3, 16][random.usize(..4)],
+        rows: if random.bool() { Rows::Ascending } else { Rows::Shuffled },
         seed: random.u64(..),
         ..Input::default()
     }
@@ -181,7 +187,7 @@ fn random_nests_keep_their_bits() {
         let case = Case::new(seed);
         let (start, outcome) = (Instant::now(), case.check(&case.program.source));
         if start.elapsed() > SLOW {
-            println!("seed {seed} takes {:.0?}", start.elapsed());
+            println!("seed {seed} takes {:.0?}\n{}", start.elapsed(), case.program.source);
         }
         match outcome {
             Ok(seen) => {
