@@ -220,13 +220,13 @@ impl Driver<'_> {
             }
         }
         for inner in the_loop.children {
-            let Some(part) = self
-                .is_new(inner)
-                .then(|| self.nest(inner))
-                .filter(|part| part.verdict == Verdict::Optimized)
-            else {
+            let Some(part) = self.is_new(inner).then(|| self.nest(inner)) else { continue };
+            if let (None, Some(message)) = (nest.internal_error(), part.internal_error()) {
+                nest.reason += &format!("; in an inner loop, internal error: {message}");
+            }
+            if part.verdict != Verdict::Optimized {
                 continue;
-            };
+            }
             if nest.verdict != Verdict::Optimized {
                 (nest.verdict, nest.reason) =
                     (Verdict::Optimized, format!("only inner loops, as {}", nest.reason));

@@ -44,3 +44,10 @@ pub struct Nest {
     /// What is checked at run time before the new code runs.
     pub checks: Vec<String>,
 }
+
+impl Nest {
+    /// The fault of polyloom's own that kept a part of the nest as it was, if there was one.
+    pub fn internal_error(&self) -> Option<&str> {
+        self.reason.split_once("internal error: ").and_then(|(_, message)| message.lines().next())
+    }
+}

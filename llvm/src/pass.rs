@@ -106,6 +106,11 @@ impl Session {
             }
         }
 
+        for message in nests.iter().filter_map(Nest::internal_error) {
+            let name = demangle(&function.name());
+            warn(&format!("internal error, so a loop in `{name}` is left as it was: {message}"));
+        }
+
         // Export may move a loop's metadata to a new latch, so the marks go in before.
         mark_new_loops(loops);
         let results = export::export(&mut import, &replacements, &target, &mut self.pending);

@@ -142,6 +142,17 @@ fn a_panic_is_one_warning() {
 }
 
 #[test]
+fn an_internal_error_is_one_warning_for_each_nest() {
+    let build = Build::new(&program("two_nests.c"), "-O2 -c", Some("malformed"));
+    let failed = build.records().into_iter().filter(|it| it.reason.contains("internal error"));
+    let warnings: Vec<&str> = build.stderr.lines().collect();
+    assert_eq!((warnings.len(), failed.count()), (2, 2), "{warnings:?}");
+    for warning in warnings {
+        assert_has(warning, &["polyloom: warning: internal error, so a loop in `both`"]);
+    }
+}
+
+#[test]
 fn some_functions_are_left_alone() {
     for (flags, reason) in [
         ("-Os", "size"),

@@ -4,7 +4,8 @@
 //! - a number: replaces regions, chosen by that seed, with copies of themselves;
 //! - `small`: copies each nest behind a gate that sizes below 1000 fail;
 //! - a path: replaces each nest with the functions in that file of IR text;
-//! - `panic`: panics.
+//! - `panic`: panics;
+//! - `malformed`: runs the real optimizer, on a target whose lack of cache lines it trips over.
 
 mod copy;
 mod regions;
@@ -23,9 +24,16 @@ static ON_LOAD: extern "C" fn() = {
     on_load
 };
 
-fn optimize(function: &Function, _: &Target, _: &Options) -> Optimized {
+fn optimize(function: &Function, target: &Target, options: &Options) -> Optimized {
     let mode = std::env::var("STAND_IN").expect("STAND_IN is set");
     assert!(mode != "panic", "as requested");
+    if mode == "malformed" {
+        return polyloom::optimize(
+            function,
+            &Target { cache_line_bytes: 0, ..target.clone() },
+            options,
+        );
+    }
     let seed = mode.parse::<u64>().ok();
     let regions = seed.map_or_else(|| regions::nests(function), |it| regions::random(function, it));
     let mut optimized = Optimized::default();
