@@ -1,0 +1,95 @@
+//! Programs and compiler flags that trip loop optimizers up, against plain clang.
+
+mod support;
+
+use std::path::Path;
+
+use support::{Folder, PRODUCT, succeeds};
+
+/// Transforms all that can be, in small tiles and on several threads.
+const AGGRESSIVE: &str = "-fpolyloom-force -fpolyloom-threads -fpolyloom-caches=4,16,64";
+
+fn output(folder: &Folder, program: &str) -> String {
+    succeeds(folder.command(&format!("timeout 60 ./{program}")).env("OMP_NUM_THREADS", "3"))
+}
+
+fn is_optimized(folder: &Folder, function: &str) -> bool {
+    let nests = folder.nests("r.json");
+    nests.iter().any(|nest| {
+        nest["verdict"] == "optimized" && nest["function"].as_str().unwrap().starts_with(function)
+    })
+}
+
+/// Checks every second hazard, from `first` on.
+fn check_hazards(first: usize) {
+    let hazards = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hazards");
+    let mut sources: Vec<_> = hazards.read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    sources.retain(|path| path.extension().is_some_and(|it| it == "c"));
+    sources.sort();
+    for source in sources.iter().skip(first).step_by(2) {
+        let folder = Folder::with(&[]);
+        let ours = format!("polyloom cc {AGGRESSIVE} -fpolyloom-report=r.json");
+        let [expected, actual] = ["clang-22", &ours].map(|compiler| {
+            let line = format!("{compiler} -O2 -march=native -ffp-contract=off -o p");
+            succeeds(folder.command(&line).arg(source).args(["-lm", "-lpthread"]));
+            output(&folder, "p")
+        });
+        assert_eq!(actual, expected, "{}", source.display());
+        assert!(is_optimized(&folder, ""), "nothing in {} is optimized", source.display());
+    }
+}
+
+#[test]
+fn hazards_print_what_they_do_under_clang() {
+    std::thread::scope(|scope| {
+        scope.spawn(|| check_hazards(0));
+        check_hazards(1);
+    });
+}
+
+#[test]
+fn the_same_source_gives_the_same_object() {
+    let folder = Folder::with(&[("p.c", PRODUCT)]);
+    for object in ["first.o", "second.o"] {
+        folder.run(&format!("polyloom cc -O2 -g {AGGRESSIVE} -c p.c -o {object}"));
+    }
+    assert!(folder.read("first.o") == folder.read("second.o"));
+}
+
+#[test]
+fn freestanding_code_needs_no_library() {
+    let source = "void product(int n, float a[n][n], float b[n][n], float c[n][n]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)
+            c[i][j] += a[i][k] * b[k][j];
+    }";
+    let folder = Folder::with(&[("p.c", source)]);
+    let link = "-fPIC -shared -nostdlib -Wl,--no-undefined";
+    folder.run(&format!("polyloom cc -O2 -ffreestanding {link} -fpolyloom-report=r.json p.c"));
+    assert!(is_optimized(&folder, "product"));
+}
+
+#[test]
+fn an_exception_leaves_the_nest_half_done() {
+    let source = r#"#include <cstdio>
+        struct Noisy { ~Noisy() { std::puts("unwound"); } };
+        static double a[90][90];
+        [[gnu::noinline]] void sweep(int n, int limit) {
+            Noisy noisy;
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j] += i + 0.5 * j;
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) {
+                if (i + j > limit) throw j;
+                a[i][j] *= 3;
+            }
+        }
+        int main(int argc, char **) {
+            for (int limit = 200; limit > 0; limit -= 100) {
+                try { sweep(89 + argc, limit); } catch (int j) { std::printf("caught %d\n", j); }
+                for (int i = 0; i < 90; i++) std::printf("%a\n", a[i][i * 7 % 90]);
+            }
+        }"#;
+    let folder = Folder::with(&[("p.cpp", source)]);
+    folder.run("clang++-22 -O2 p.cpp -o plain");
+    folder.run(&format!("polyloom c++ -O2 -g {AGGRESSIVE} -fpolyloom-report=r.json p.cpp -o p"));
+    assert!(is_optimized(&folder, "sweep"));
+    assert_eq!(output(&folder, "p"), output(&folder, "plain"));
+}
