@@ -34,8 +34,12 @@ fn each_rejection_names_its_cause() {
 
 #[test]
 fn each_odd_control_flow_names_its_cause() {
+    // Each block leads to every other, so no number of copies that is worth making untangles them.
+    let anywhere: String = (0..14).map(|to| format!("{to} -> x{to}, ")).collect();
+    let switch = format!("switch %n, {anywhere} else latch");
+    let tangle = (0..14).fold(switch.clone(), |text, block| format!("{text}\n x{block}: {switch}"));
     let cases = [
-        ("branch %c, x, y\n x: jump y\n y: branch %c, x, latch", "it can be entered in the middle"),
+        (tangle.as_str(), "it can be entered in the middle"),
         ("branch %c, away, latch\n away: return", "it has exits that do not meet again"),
         ("opaque_jump() latch", "an exception, a computed goto or assembly"),
         ("opaque \"a volatile store\"(%A); jump latch", "it contains a volatile store"),

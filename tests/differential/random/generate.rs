@@ -316,9 +316,11 @@ impl Generator<'_> {
     /// Writes `text`, perhaps with other subscripts or under a condition.
     fn statement(&mut self, text: &str) {
         let (mut disturbed, mut in_brackets) = (String::new(), false);
-        for letter in text.chars() {
+        for (at, letter) in text.char_indices() {
             in_brackets = letter == '[' || in_brackets && letter != ']';
-            let is_counter = in_brackets && COUNTERS.contains(&letter);
+            let is_alone = !text[..at].ends_with(char::is_alphabetic)
+                && !text[at + 1..].starts_with(char::is_alphabetic);
+            let is_counter = in_brackets && is_alone && COUNTERS.contains(&letter);
             if is_counter && !text.contains(" - 1]") && self.disturbs() && self.chance(50) {
                 disturbed += &self.subscript();
             } else {
