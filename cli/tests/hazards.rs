@@ -10,7 +10,9 @@ use support::{Folder, PRODUCT, succeeds};
 const AGGRESSIVE: &str = "-fpolyloom-force -fpolyloom-threads -fpolyloom-caches=4,16,64";
 
 fn output(folder: &Folder, program: &str) -> String {
-    succeeds(folder.command(&format!("timeout 60 ./{program}")).env("OMP_NUM_THREADS", "3"))
+    // Threads that spin while they wait would crawl on a machine with fewer cores.
+    let threads = [("OMP_NUM_THREADS", "3"), ("OMP_WAIT_POLICY", "passive")];
+    succeeds(folder.command(&format!("timeout 60 ./{program}")).envs(threads))
 }
 
 fn is_optimized(folder: &Folder, function: &str) -> bool {

@@ -4,5 +4,6 @@ mod assumptions;
 mod c;
 mod harness;
 mod kernels;
+mod legality;
 mod random;
 mod verdicts;

@@ -48,9 +48,15 @@ impl Case {
         let preset = &TARGETS[random.usize(..TARGETS.len())];
         let mut target = if random.u8(..3) > 0 { tiny(preset) } else { preset.clone() };
         target.hosted = random.u8(..16) > 0;
+        let known = polyloom::passes();
         let mut passes: Vec<&str> = DEFAULT_PASSES.split(',').collect();
         if random.u8(..8) == 0 {
             passes.remove(random.usize(..passes.len()));
+        }
+        let silent = known.iter().map(|pass| pass.name()).filter(|name| !name.starts_with("print"));
+        let extra = random.choice(silent.filter(|&name| name != "schedule").collect::<Vec<_>>());
+        if random.u8(..4) == 0 {
+            passes.insert(random.usize(..passes.len()), extra.expect("there are passes"));
         }
         let options = Options {
             force: random.u8(..8) > 0,
