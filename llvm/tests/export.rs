@@ -143,7 +143,7 @@ fn a_panic_is_one_warning() {
 
 #[test]
 fn an_internal_error_is_one_warning_for_each_nest() {
-    let build = Build::new(&program("two_nests.c"), "-O2 -c", Some("malformed"));
+    let build = Build::new(&program("two_nests.c"), "-O2 -c", Some("unknown-pass"));
     let failed = build.records().into_iter().filter(|it| it.reason.contains("internal error"));
     let warnings: Vec<&str> = build.stderr.lines().collect();
     assert_eq!((warnings.len(), failed.count()), (2, 2), "{warnings:?}");

@@ -5,7 +5,7 @@
 //! - `small`: copies each nest behind a gate that sizes below 1000 fail;
 //! - a path: replaces each nest with the functions in that file of IR text;
 //! - `panic`: panics;
-//! - `malformed`: runs the real optimizer, on a target whose lack of cache lines it trips over.
+//! - `unknown-pass`: runs the real optimizer with a pipeline that fails on each nest.
 
 mod copy;
 mod regions;
@@ -27,12 +27,9 @@ static ON_LOAD: extern "C" fn() = {
 fn optimize(function: &Function, target: &Target, options: &Options) -> Optimized {
     let mode = std::env::var("STAND_IN").expect("STAND_IN is set");
     assert!(mode != "panic", "as requested");
-    if mode == "malformed" {
-        return polyloom::optimize(
-            function,
-            &Target { cache_line_bytes: 0, ..target.clone() },
-            options,
-        );
+    if mode == "unknown-pass" {
+        let options = Options { passes: Some(mode), ..options.clone() };
+        return polyloom::optimize(function, target, &options);
     }
     let seed = mode.parse::<u64>().ok();
     let regions = seed.map_or_else(|| regions::nests(function), |it| regions::random(function, it));
