@@ -8,8 +8,11 @@
 use std::collections::BTreeMap;
 
 use super::zone::{instances, sources};
-use super::{attempt, body, edit, obstacle_to_rewriting, typical_place, writers, written};
+use super::{attempt, body, edit, obstacle_to_rewriting, places_of, typical_place};
+use super::{writers, written};
 use crate::dependence::Flow;
+use crate::expr::Expr;
+use crate::ir::{CastOp, Op, Type};
 use crate::isl::{Result, Set, UnionMap, UnionSet};
 use crate::pass::{PassContext, Preserved, ScopPass};
 use crate::scop::{ArrayId, Body, Node, Place, Scop, StmtId};
@@ -24,7 +27,7 @@ pub struct Expand;
 #[derive(Clone)]
 struct Part {
     instances: Set,
-    reads: Vec<(Place, StmtId, Vec<crate::expr::Expr>)>,
+    reads: Vec<(Place, StmtId, Vec<Expr>)>,
 }
 
 struct Plan {
@@ -53,8 +56,8 @@ impl ScopPass for Expand {
                 context.remark(format!("{name} stays: there is no allocator"));
             } else if writers(scop, array).iter().any(is_guarded) {
                 context.remark(format!("{name} stays: data decide whether it is written"));
-            } else if typical_place(scop, array).is_none() {
-                context.remark(format!("{name} stays: it is accessed as several types"));
+            } else if !has_one_width(scop, array) {
+                context.remark(format!("{name} stays: its accesses differ in width"));
             } else if let Some(plan) = attempt(scop, || plan(scop, array))? {
                 context.did("expanded array", &name);
                 context.report(format!("expanded {name}"));
@@ -65,6 +68,13 @@ impl ScopPass for Expand {
         }
         Ok(context.preserved())
     }
+}
+
+/// Whether each access is to one element, and a cast can take any type of them to any other.
+fn has_one_width(scop: &Scop, array: ArrayId) -> bool {
+    let bits = 8 * scop.arrays[array].element_bytes;
+    let is_number = |place: &Place| place.ty != Type::PTR && place.ty.bits() == bits;
+    typical_place(scop, array).is_some() || places_of(scop, array).iter().all(is_number)
 }
 
 fn writes(scop: &Scop, array: ArrayId) -> Result<UnionMap> {
@@ -134,12 +144,19 @@ fn expand(scop: &mut Scop, array: ArrayId, mut plan: Plan) -> Result<()> {
         };
         let (old, is_whole) = (body(scop, stmt).clone(), parts.len() == 1);
         for Part { instances, reads } in parts {
+            let mut values = Vec::new();
+            for (place, writer, counters) in reads {
+                let home = edit::place_at(&homes[&writer], &counters);
+                let mut value = scop.nodes.add(Node::Read(home, None));
+                if scop.nodes[value].ty() != place.ty {
+                    value = scop.nodes.apply(Op::Cast(CastOp::Bitcast), &[value], place.ty);
+                }
+                values.push((place, scop.nodes[value].clone()));
+            }
             let mut new = scop.nodes.rewrite_operands(&old, &mut |_, node| {
-                let Node::Read(place, guard) = &node else { return node };
-                let Some((_, writer, at)) = reads.iter().find(|read| read.0.same_as(place)) else {
-                    return node;
-                };
-                Node::Read(edit::place_at(&homes[writer], at), *guard)
+                let Node::Read(place, _) = &node else { return node };
+                let known = values.iter().find(|(read, _)| read.same_as(place));
+                known.map_or(node, |(_, value)| value.clone())
             });
             new.target = homes.get(&stmt).cloned().unwrap_or(new.target);
             if is_whole {
