@@ -79,6 +79,7 @@ impl Copier<'_> {
         let last = self.block_like(region.exit);
         self.blocks.insert(region.exit, last);
         for &block in &order {
+            self.reload_params(block);
             for &inst in &source.blocks[block].insts {
                 self.copy_inst(&source.insts[inst], self.blocks[&block], PULL_DEPTH);
             }
@@ -91,6 +92,21 @@ impl Copier<'_> {
         let (entry, to) = (self.copy.entry(), self.gather(region.entry, false));
         self.copy.blocks[entry].terminator =
             Terminator::Jump(Edge { to, args: self.entering.clone() });
+    }
+
+    /// Loads in place of the parameters of `block` that merge the contents of an outside address.
+    fn reload_params(&mut self, block: Block) {
+        let (detector, region) = (self.detector, self.region);
+        let is_outside =
+            |value| detector.home(value).is_none_or(|home| !region.blocks.contains(&home));
+        for &param in &self.source.blocks[block].params {
+            if let Some(load) = super::reloaded::load_for(detector, param)
+                && is_outside(load.args[0])
+            {
+                let load = InstData { result: Some(param), ..load.clone() };
+                self.copy_inst(&load, self.blocks[&block], PULL_DEPTH);
+            }
+        }
     }
 
     /// An empty block with the parameters of `block`.

@@ -4,6 +4,7 @@
 
 mod extract;
 mod reduce;
+mod reloaded;
 
 use std::collections::BTreeSet;
 
