@@ -199,6 +199,7 @@ impl Driver<'_> {
         });
         match attempt {
             Ok(Outcome::Replaced { replacement, reason, transforms, checks }) => {
+                self.detector.replace(&replacement.region);
                 self.replacements.push(*replacement);
                 return Nest { verdict: Verdict::Optimized, reason, transforms, checks, ..nest };
             }

@@ -102,6 +102,7 @@ impl Copier<'_> {
         for &param in &self.source.blocks[block].params {
             if let Some(load) = super::reloaded::load_for(detector, param)
                 && is_outside(load.args[0])
+                && !detector.hidden.contains(load.args[0])
             {
                 let load = InstData { result: Some(param), ..load.clone() };
                 self.copy_inst(&load, self.blocks[&block], PULL_DEPTH);
@@ -138,7 +139,8 @@ impl Copier<'_> {
             self.detector.cfg.preds(block).iter().filter(|pred| !self.region.blocks.contains(pred));
         let edges = outside.flat_map(|&pred| self.source.blocks[pred].terminator.edges());
         let mut args = edges.filter(|edge| edge.to == block).map(|edge| edge.args[position]);
-        args.next().filter(|&first| block == self.region.entry && args.all(|arg| arg == first))
+        let first = args.next().filter(|&first| !self.detector.hidden.contains(first));
+        first.filter(|&first| block == self.region.entry && args.all(|arg| arg == first))
     }
 
     fn value(&mut self, value: Value, depth: usize) -> Value {
@@ -169,6 +171,9 @@ impl Copier<'_> {
             .args
             .iter()
             .all(|&arg| super::is_plain(self.source.ty(arg)) && self.source.ty(arg).bits() >= 32);
+        if inst.args.iter().any(|&arg| self.detector.hidden.contains(arg)) {
+            return false;
+        }
         wide && match inst.op {
             Op::Binary(Add | Sub | Mul) | Op::PtrAdd | Op::ICmp(_) => true,
             Op::Cast(CastOp::SExt | CastOp::ZExt) => self.source.ty(inst.args[0]) == Type::I32,

@@ -28,6 +28,8 @@ pub(crate) struct Detector<'a> {
     dead_ends: EntitySet<Block>,
     homes: SecondaryMap<Value, Option<Block>>,
     users: SecondaryMap<Value, Vec<Block>>,
+    /// The values of replaced regions that their new code does not give.
+    hidden: EntitySet<Value>,
 }
 
 /// A region, and a copy of it as a function from its inputs to its outputs.
@@ -60,7 +62,18 @@ impl<'a> Detector<'a> {
                 }
             }
         }
-        Detector { function, cfg, loops, dead_ends, homes, users }
+        Detector { function, cfg, loops, dead_ends, homes, users, hidden: EntitySet::new() }
+    }
+
+    /// Notes that `region` gets new code, so that later regions take no input from inside it.
+    pub fn replace(&mut self, region: &Region) {
+        for (value, home) in self.homes.iter() {
+            if home.is_some_and(|home| region.blocks.contains(&home))
+                && !region.outputs.contains(&value)
+            {
+                self.hidden.insert(value);
+            }
+        }
     }
 
     /// The smallest region that starts at the header of loop `id`.
