@@ -27,8 +27,8 @@ impl ScopPass for DeadCode {
     }
 
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
-        let Some(live) = attempt(scop, || live_instances(scop).map(Some))? else {
-            context.remark("finding the live instances is too costly");
+        let Some(live) = attempt(scop, || live_instances(scop).map(Some)) else {
+            context.remark("isl cannot find the live instances within its budget");
             return Ok(Preserved::all());
         };
         for stmt in scop.schedule.stmts() {

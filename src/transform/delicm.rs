@@ -41,13 +41,13 @@ fn map_scalar(scop: &mut Scop, scalar: ArrayId, context: &mut PassContext) -> Re
         return Ok(());
     }
     let (homes, name) = (homes(scop, scalar, depth), scop.arrays[scalar].name.clone());
-    if homes.is_empty() || attempt(scop, || private_depth(scop, scalar))? < depth {
+    if homes.is_empty() || attempt(scop, || private_depth(scop, scalar)) < depth {
         return Ok(());
     }
     skip_unused_iterations(scop, scalar, depth, context)?;
     for home in homes.into_iter().take(MAX_HOMES) {
         let host = scop.arrays[home.array].name.clone();
-        if attempt(scop, || can_live_in(scop, scalar, &home))? {
+        if attempt(scop, || can_live_in(scop, scalar, &home)) {
             context.did("mapped scalar", format!("`{name}` to `{host}`"));
             context.report(format!("accumulated in `{host}`"));
             edit::move_array(scop, scalar, &|_| home.clone());

@@ -58,7 +58,7 @@ impl ScopPass for Expand {
                 context.remark(format!("{name} stays: data decide whether it is written"));
             } else if !has_one_width(scop, array) {
                 context.remark(format!("{name} stays: its accesses differ in width"));
-            } else if let Some(plan) = attempt(scop, || plan(scop, array))? {
+            } else if let Some(plan) = attempt(scop, || plan(scop, array)) {
                 context.did("expanded array", &name);
                 context.report(format!("expanded {name}"));
                 expand(scop, array, plan)?;

@@ -61,7 +61,7 @@ fn forward(scop: &mut Scop, scalar: ArrayId, context: &mut PassContext) -> Resul
     for reader in
         readers(scop, scalar).into_iter().filter(|&reader| is_cheap || Some(reader) != store)
     {
-        let Some(substitute) = attempt(scop, || substitute(scop, writer, reader, is_cheap))? else {
+        let Some(substitute) = attempt(scop, || substitute(scop, writer, reader, is_cheap)) else {
             context.remark(format!("`{name}` stays: {reader} cannot get its value elsewhere"));
             return Ok(());
         };

@@ -28,7 +28,7 @@ pub use privatize_arrays::PrivatizeArrays;
 pub use prune::Prune;
 pub use simplify::Simplify;
 
-use crate::isl::{Error, Result};
+use crate::isl::Result;
 use crate::scop::{ArrayId, Assignment, Node, Place, Scop, StmtId};
 
 /// The isl operations that one scalar or array may use in one pass.
@@ -52,12 +52,9 @@ fn in_loop(scop: &Scop, stmt: StmtId, id: crate::scop::LoopId) -> bool {
     scop.stmts[stmt].loops.contains(&id)
 }
 
-/// The answer to `question`, or the default answer if it is too costly to find.
-fn attempt<T: Default>(scop: &Scop, question: impl FnOnce() -> Result<T>) -> Result<T> {
-    match scop.ctx().with_budget(ATTEMPT_BUDGET, question) {
-        Err(Error::OverBudget) => Ok(T::default()),
-        other => other,
-    }
+/// The answer to `question`, or the default answer if isl fails or finds it too costly.
+fn attempt<T: Default>(scop: &Scop, question: impl FnOnce() -> Result<T>) -> T {
+    scop.ctx().with_budget(ATTEMPT_BUDGET, question).unwrap_or_default()
 }
 
 /// The body of a statement of a Scop that has no [`obstacle_to_rewriting`].

@@ -23,7 +23,7 @@ impl ScopPass for Privatize {
 
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
         for scalar in scalars(scop) {
-            let subscripts = edit::counters(attempt(scop, || private_depth(scop, scalar))?);
+            let subscripts = edit::counters(attempt(scop, || private_depth(scop, scalar)));
             if !subscripts.is_empty() {
                 context.did("privatized scalar", format!("`{}`", scop.arrays[scalar].name));
                 let own = |place: &Place| Place { subscripts: subscripts.clone(), ..place.clone() };

@@ -42,7 +42,7 @@ impl ScopPass for PrivatizeArrays {
             if is_fed_in_circles(scop, array, &scratch) {
                 continue;
             }
-            match attempt(scop, || plan(scop, array))? {
+            match attempt(scop, || plan(scop, array)) {
                 Some(plan) => plans.push((array, plan)),
                 None => context.remark(format!(
                     "`{}` may pass values from one iteration to another",

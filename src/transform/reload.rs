@@ -30,7 +30,7 @@ pub(super) fn reload_phi(
             let held = if found.len() > 1 { holder(scop, reader, &place, &found)? } else { None };
             Ok(Some((found, held)))
         });
-        match search? {
+        match search {
             Some((_, Some(element))) => {
                 context.did("reloaded phi", format!("`{name}` in {reader}"));
                 edit::replace_read(scop, reader, scalar, &Node::Read(element, None));

@@ -55,7 +55,7 @@ fn coalesce_scalars(scop: &mut Scop, context: &mut PassContext) -> Result<()> {
         let target = body(scop, stmt).target.clone();
         if source != target.array
             && [source, target.array].iter().all(|array| scalars.contains(array))
-            && attempt(scop, || can_live_in(scop, source, &target))?
+            && attempt(scop, || can_live_in(scop, source, &target))
         {
             let [from, to] = [source, target.array].map(|array| &scop.arrays[array].name);
             context.did("merged scalar", format!("`{from}` into `{to}`"));

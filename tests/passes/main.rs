@@ -1,0 +1,10 @@
+//! Tests of the pass manager, the dependences and the Scop passes.
+
+mod dependences;
+mod files;
+mod manager;
+mod nests;
+mod properties;
+#[path = "../../src/ir/random.rs"]
+mod random;
+mod support;
