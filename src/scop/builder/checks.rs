@@ -227,8 +227,7 @@ impl Builder<'_> {
         let Some(deepest) = blocks.filter(is_plain).max_by_key(|&block| loops.depth(block)) else {
             return Ok(());
         };
-        let runs = self
-            .domain(deepest)
+        let runs = main_piece(self.domain(deepest))?
             .params()?
             .intersect(&self.scop.context)?
             .remove_divs()?
@@ -261,4 +260,19 @@ impl Builder<'_> {
         }
         Ok(())
     }
+}
+
+/// `domain`, less the single iterations that a rotated loop runs at sizes which its guard, outside
+/// the region, rules out.
+fn main_piece(domain: &Set) -> Built<Set> {
+    let mut solid = Vec::new();
+    for piece in domain.basic_sets()? {
+        if piece.constraints()?.iter().all(|bound| bound.is_equality() == Ok(false)) {
+            solid.push(Set::from_basic_set(&piece)?);
+        }
+    }
+    Ok(match &solid[..] {
+        [only] if domain.intersect_params(&only.params()?)?.is_subset(only)? => only.clone(),
+        _ => domain.clone(),
+    })
 }
