@@ -119,10 +119,15 @@ fn arguments(
         .collect();
     let start = |function: &Function| {
         let is_open = is_exported(&function.name) || escaping.contains(&function.name.as_str());
+        // What an opaque operation points to may be an object that the caller has marked too.
+        let has_variables = instructions(function).any(|inst| {
+            matches!(inst.op, Op::Opaque { .. })
+                && inst.result.is_some_and(|it| function.values[it].distinct)
+        });
         let hope = |&param: &Value| Argument {
             bits: if is_open { Bits::Varying } else { Bits::Unseen },
             distinct: function.values[param].distinct
-                || !is_open && function.ty(param) == Type::PTR,
+                || !is_open && !has_variables && function.ty(param) == Type::PTR,
         };
         function.params().iter().map(hope).collect()
     };

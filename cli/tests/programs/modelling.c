@@ -65,6 +65,21 @@ KERNEL void k_flat_copy(int h, int w, int *a, int *b) {
   }
 }
 
+struct pair {
+  int u, v;
+};
+
+KERNEL void k_pairs(int n, struct pair *a, struct pair *b) {
+  FOR(t, 3) {
+    FOR(y, n) FOR(x, n) b[y * n + x].u = a[y * n + x].v + y;
+    memcpy(a, b, sizeof *a * n * n);
+  }
+}
+
+KERNEL void k_every_third(int n, int *end, int *a, int *b) {
+  FOR(i, n) for (int *p = a; p != end; p += 3) b[i] += p[0] * p[2];
+}
+
 KERNEL void k_swap(int steps, int n, int *now, int *next) {
   FOR(t, steps) {
     for (int i = 1; i < n; i++) next[i] = now[i - 1] + now[i];
@@ -226,6 +241,10 @@ int main(void) {
   NEW(k_insert(21, A));
   NEW(k_flat_copy(7, 19, A, B));
   OLD(k_flat_copy(7, 19, A, A + 132));
+  NEW(k_pairs(9, (struct pair *)A, (struct pair *)B));
+  OLD(k_pairs(9, (struct pair *)A, (struct pair *)A + 80));
+  NEW(k_every_third(19, A + 30, A, A + 30));
+  OLD(k_every_third(19, A + 30, A, A + 29));
   NEW(k_swap(5, 33, A, B));
   NEW(k_swap(4, 33, B, A));
   OLD(k_swap(5, 33, A, A + 32));

@@ -10,6 +10,8 @@ use crate::scop::{
     Assumption, AssumptionKind, Extent, Param, ParamSource, Reason, RowTable, Rows, Storage,
 };
 
+const ROW_GAP: i64 = 64;
+
 /// The bytes that an array may touch.
 struct Span {
     name: String,
@@ -88,16 +90,14 @@ impl Builder<'_> {
                     [0, width - 1].map(|step| (*block, &place.subscripts[dim] + i64::from(step))),
                 );
             }
-            // With quotients, quick bounds may be one too wide, which would run into the next row.
-            let has_quotient = subscripts
-                .iter()
-                .flat_map(|(_, it)| it.terms())
-                .flat_map(|it| &it.factors)
-                .any(|atom| matches!(atom, Atom::Div(_)));
-            let bounds = match has_quotient && footprint.written && dim > 0 {
-                true => exact_bounds(&self.values(&subscripts)?, &self.scop.context)?,
-                false => self.range(&subscripts, &self.scop.context)?,
-            };
+            // With quotients, quick bounds may be a little wide, and run into the next row or array.
+            let mut bounds = self.range(&subscripts, &self.scop.context)?;
+            let is_row = footprint.written && dim > 0;
+            if bounds.as_ref().is_some_and(|it| has_quotient(&it.low) || has_quotient(&it.high))
+                || is_row && subscripts.iter().any(|(_, it)| has_quotient(it))
+            {
+                bounds = exact_bounds(&self.values(&subscripts)?, &self.scop.context)?;
+            }
             let Some(bounds) = bounds else {
                 return Ok(Vec::new());
             };
@@ -126,7 +126,8 @@ impl Builder<'_> {
         if array.rows.is_some()
             && let Storage::Memory { strides, .. } = &mut self.scop.arrays[footprint.array].storage
         {
-            strides[0] = (&end - &start).grouped();
+            // With a gap, no step from row to row looks like one to the next element.
+            strides[0] = (&end - &start + ROW_GAP).grouped();
         }
         let mut extent = Extent { rows: None, start, end, occupied, written: footprint.written };
         let holds_int =
@@ -179,6 +180,10 @@ impl Builder<'_> {
         (extent.rows, extent.occupied) = (Some((table.clone(), low, high)), occupied);
         Ok(())
     }
+}
+
+fn has_quotient(expr: &Expr) -> bool {
+    expr.terms().iter().flat_map(|term| &term.factors).any(|atom| matches!(atom, Atom::Div(_)))
 }
 
 /// The least and the greatest of `values`; `None` if there are none.

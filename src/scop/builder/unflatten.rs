@@ -7,7 +7,7 @@ use super::Built;
 use super::delinearize;
 use super::rewrite::{Demand, Rewritten, structure_of, survey};
 use crate::analysis::{Evolution, LoopId, Structure, Symbol};
-use crate::expr::{Atom, Expr, Var};
+use crate::expr::{Atom, Expr, Var, gcd};
 use crate::ir::{BinaryOp, Block, CastOp, Function, IntCmp, Op, Terminator, Type, Value};
 
 const MAX_SPLITS: usize = 12;
@@ -116,13 +116,21 @@ fn factor(
             continue;
         };
         let offsets: Vec<_> = outside.iter().map(|seen| &seen.offset).collect();
-        let unit = offsets.iter().fold(8, |unit, offset| crate::expr::gcd(unit, offset.content()));
-        // The outermost stride goes first; the columns can then be split again.
+        let unit = offsets.iter().fold(8, |unit, offset| gcd(unit, offset.content()));
         let strides = delinearize::strides(&offsets, unit, false);
-        best = best.or(strides[..strides.len() - 1].iter().find_map(|stride| {
-            let columns = delinearize::quotient(stride, step)?;
+        let found: Vec<_> = offsets.iter().map(|it| it.subscripts(&strides).subscripts).collect();
+        // The outermost stride goes first; the columns can then be split again.
+        best = best.or(strides.iter().enumerate().find_map(|(dim, stride)| {
+            let factor = found.iter().fold(0, |factor, it| gcd(factor, it[dim].content()));
+            let columns = delinearize::quotient(&(stride * factor.max(1)), step)?;
             let rows = delinearize::quotient(&trips, &columns)?;
-            let is_many = |count: &Expr| count.as_const().is_none_or(|count| count > 1);
+            let is_many = |count: &Expr| {
+                count
+                    .as_const()
+                    .map_or(count.terms().iter().any(|term| term.coefficient > 0), |count| {
+                        count > 1
+                    })
+            };
             (is_many(&rows) && is_many(&columns)).then_some([rows, columns])
         }));
     }
