@@ -397,8 +397,13 @@ impl Model<'_> {
                                     .last()
                                     .is_some_and(|last| write.varies >> last.depth & 1 == 0);
                             (read.pattern == write.pattern).then(|| {
-                                written.get(source).unwrap_or(&0.0)
-                                    + if stays { 0.0 } else { FORWARDING / 2.0 }
+                                // LLVM often keeps such a value in a register, and cores forward integers at once.
+                                let forwarding = if stays || node.ty().is_int() {
+                                    0.0
+                                } else {
+                                    FORWARDING / 2.0
+                                };
+                                written.get(source).unwrap_or(&0.0) + forwarding
                             })
                         });
                     let start = sources
