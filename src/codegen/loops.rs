@@ -147,6 +147,9 @@ impl Emitter<'_, '_> {
             let (last, step) = (self.expr(last), self.int(step));
             self.advance(counter, last, step, unroll, |this, value| {
                 this.bind(each.counter, value);
+                if is_hot && !is_short {
+                    this.prefetch_columns(each);
+                }
                 if cond.is_true() { this.node(&each.body) } else { this.guarded(&cond, &each.body) }
             });
         };

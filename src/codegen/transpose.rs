@@ -33,7 +33,11 @@ pub(super) struct Squares {
 
 type Held = ((ArrayId, u32, u32), Vec<Address>);
 
-fn assignments<'a>(ast: &'a Ast, found: &mut Vec<(&'a [Expr], &'a Assignment)>) -> Option<()> {
+/// Collects the statements of `ast`; `None` if it has any control flow.
+pub(super) fn assignments<'a>(
+    ast: &'a Ast,
+    found: &mut Vec<(&'a [Expr], &'a Assignment)>,
+) -> Option<()> {
     match ast {
         Ast::Block(parts) => parts.iter().try_for_each(|part| assignments(part, found)),
         Ast::Stmt(_, counters, assignment) => {
@@ -114,7 +118,10 @@ impl Emitter<'_, '_> {
             self.squares.iter_mut().for_each(|squares| squares.iteration = iteration);
             self.with_copies(
                 |copy| _ = copy.bound.insert(each.counter, first + iteration),
-                |this| this.node(&each.body),
+                |this| {
+                    this.prefetch_columns(each);
+                    this.node(&each.body)
+                },
             );
         }
         let squares = self.squares.take().unwrap_or_default();

@@ -266,25 +266,26 @@ impl Model<'_> {
                 })
         });
         let (mut run, mut streams) = (reference.bytes, 1.0);
-        for level in order.levels.iter().rev() {
-            let Some(&(_, stride)) =
-                strides.iter().find(|(id, _)| *id == level.id && !order.contracts(reference, *id))
-            else {
-                continue;
-            };
-            if stride <= run + f64::from(self.target.cache_line_bytes) {
-                run += stride * (level.trips - 1.0);
+        for &(id, step, steps) in order.walk.iter().rev().filter(|(id, ..)| !order.contracts(reference, *id)) {
+            let Some(&(_, stride)) = strides.iter().find(|(own, _)| *own == id) else { continue };
+            if stride * step <= run + f64::from(self.target.cache_line_bytes) {
+                run += stride * step * (steps - 1.0);
             } else {
-                streams *= level.trips;
+                streams *= steps;
             }
             if run >= STREAM_BYTES || streams > STREAMS {
                 break;
             }
         }
+        // Code generation prefetches for a strip of lanes that goes down columns.
+        let is_prefetched = order.levels.iter().any(|level| {
+            matches!(level.kind, LoopKind::Lanes { .. })
+                && reference.contiguous >> level.depth & 1 == 1
+        });
         match () {
             _ if Model::is_packed(reference, order) => 1.0,
-            _ if streams > STREAMS => UNFORESEEN,
-            _ if shares_pages => UNFORESEEN.sqrt(),
+            _ if streams > STREAMS && !is_prefetched => UNFORESEEN,
+            _ if shares_pages || streams > STREAMS => UNFORESEEN.sqrt(),
             _ => 1.0,
         }
     }

@@ -94,6 +94,8 @@ struct Path {
     levels: Vec<Level>,
     /// The iterations of each loop that one run of the current node covers.
     extents: SecondaryMap<LoopId, f64>,
+    /// The loops and tiles above: the source loop, the length of a step, and the number of steps.
+    walk: Vec<(LoopId, f64, f64)>,
     packed: Vec<NodeId>,
     /// The temporaries that are in memory, each with the loops along which it takes no room.
     expanded: Vec<(ArrayId, Vec<LoopId>)>,
@@ -275,7 +277,7 @@ impl<'a> Model<'a> {
         let mut start = Path {
             levels: Vec::new(),
             extents: self.sizes.trips.clone(),
-            packed: Vec::new(),
+            walk: Vec::new(), packed: Vec::new(),
             expanded: Vec::new(),
         };
         let mut path = start.clone();
@@ -317,6 +319,7 @@ impl<'a> Model<'a> {
         let trips =
             path.extents[id].min(if is_sunk { self.sizes.innermost_trips[id] } else { f64::MAX });
         path.levels.push(Level { id, depth, kind, trips });
+path.walk.push((id, 1.0, trips));
         path.extents[id] = path.extents[id].min(kind.width());
     }
 
@@ -341,7 +344,9 @@ impl<'a> Model<'a> {
             let Some((cut, slope)) = terms.next_back() else { continue };
             growth = growth
                 .max(1.0 + terms.map(|(id, skew)| skew * path.extents[id]).sum::<f64>() / length);
-            path.extents[cut] = path.extents[cut].min(length / slope);
+            let (whole, part) = (path.extents[cut], path.extents[cut].min(length / slope));
+path.walk.push((cut, part, whole / part));
+path.extents[cut] = part;
         }
         growth
     }
