@@ -10,9 +10,9 @@ use crate::schedule::directions::Depths;
 use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
-const MISS: [f64; 3] = [1.5, 2.5, 8.0];
+const MISS: [f64; 3] = [1.3, 1.5, 8.0];
 /// How much dearer a miss is if no prefetcher sees it coming, and it needs another page.
-const UNFORESEEN: f64 = 3.0;
+const UNFORESEEN: f64 = 4.0;
 /// A run of lines shorter than this is over before a prefetcher helps.
 const STREAM_BYTES: f64 = 512.0;
 const PAGE_BYTES: f64 = 4096.0;
@@ -78,7 +78,7 @@ impl Model<'_> {
                     facts.count / reuse * reference.bytes / f64::from(self.target.cache_line_bytes);
             }
         }
-        lines * MISS[1]
+        lines * (MISS[0] + MISS[1])
     }
 
     fn capacities(&self) -> [f64; 3] {
@@ -266,7 +266,9 @@ impl Model<'_> {
                 })
         });
         let (mut run, mut streams) = (reference.bytes, 1.0);
-        for &(id, step, steps) in order.walk.iter().rev().filter(|(id, ..)| !order.contracts(reference, *id)) {
+        for &(id, step, steps) in
+            order.walk.iter().rev().filter(|(id, ..)| !order.contracts(reference, *id))
+        {
             let Some(&(_, stride)) = strides.iter().find(|(own, _)| *own == id) else { continue };
             if stride * step <= run + f64::from(self.target.cache_line_bytes) {
                 run += stride * step * (steps - 1.0);

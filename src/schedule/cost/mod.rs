@@ -277,7 +277,8 @@ impl<'a> Model<'a> {
         let mut start = Path {
             levels: Vec::new(),
             extents: self.sizes.trips.clone(),
-            walk: Vec::new(), packed: Vec::new(),
+            walk: Vec::new(),
+            packed: Vec::new(),
             expanded: Vec::new(),
         };
         let mut path = start.clone();
@@ -319,7 +320,7 @@ impl<'a> Model<'a> {
         let trips =
             path.extents[id].min(if is_sunk { self.sizes.innermost_trips[id] } else { f64::MAX });
         path.levels.push(Level { id, depth, kind, trips });
-path.walk.push((id, 1.0, trips));
+        path.walk.push((id, 1.0, trips));
         path.extents[id] = path.extents[id].min(kind.width());
     }
 
@@ -345,8 +346,8 @@ path.walk.push((id, 1.0, trips));
             growth = growth
                 .max(1.0 + terms.map(|(id, skew)| skew * path.extents[id]).sum::<f64>() / length);
             let (whole, part) = (path.extents[cut], path.extents[cut].min(length / slope));
-path.walk.push((cut, part, whole / part));
-path.extents[cut] = part;
+            path.walk.push((cut, part, whole / part));
+            path.extents[cut] = part;
         }
         growth
     }
