@@ -101,6 +101,11 @@ fn operations(scalar: &str, lanes: &str) -> Vec<(String, String)> {
             .collect(),
     };
     tests.iter().for_each(|test| add(format!("{test} %a, %b"), "i1"));
+    for logic in ["select %m, false, true", "xor %m, true", "add %m, %m", "sgt %m, true"] {
+        add(logic.replace("true", &format!("true:i1{lanes}")), "i1");
+    }
+    add(format!("sext i16{lanes} %m"), "i16");
+    add("select %m, %c, %a".into(), scalar);
     let casts: &[(&str, &str)] = match scalar {
         "f32" => &[("fpext", "f64"), ("bitcast", "i32")],
         "f64" => &[("fptrunc", "f32"), ("bitcast", "i64")],

@@ -98,11 +98,11 @@ impl Vectors {
 
     /// The function for `compare(a, b) ? c : d`, which needs no bit mask in between.
     pub fn choose(&mut self, compare: &Op, compared: Type, ty: Type) -> Option<String> {
+        if is_mask(ty) || (compared.bits(), compared.lanes) != (ty.bits(), ty.lanes) {
+            return None;
+        }
         let (bits, vector) = (self.bits_name(ty), self.type_name(ty));
         let (name, test) = match compare {
-            _ if is_mask(ty) || (compared.bits(), compared.lanes) != (ty.bits(), ty.lanes) => {
-                return None;
-            }
             Op::FCmp(cmp) => (cmp.name(), scalar::float_comparison(*cmp, "a", "b", "~")),
             Op::ICmp(cmp) => match scalar::int_comparison(*cmp) {
                 (symbol, true) => (cmp.name(), format!("a {symbol} b")),
