@@ -14,7 +14,7 @@ use crate::scop::{LoopId, LoopKind, Member, Node, NodeId, Pack, StmtId, TileSize
 /// The rows and vectors of the register tiles worth trying.
 pub(super) fn shapes(target: &Target) -> &'static [(u32, u32)] {
     if target.vector_registers >= 32 {
-        &[(8, 3), (6, 4), (12, 2), (4, 4), (6, 2), (8, 1), (2, 2)]
+        &[(8, 3), (6, 4), (8, 2), (4, 4), (6, 2), (8, 1), (2, 2)]
     } else {
         &[(6, 2), (4, 3), (4, 2), (3, 2), (8, 1), (4, 1), (2, 2)]
     }

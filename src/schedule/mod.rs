@@ -9,6 +9,7 @@ mod blocks;
 mod cost;
 mod describe;
 mod directions;
+mod fuse;
 mod kernel;
 mod pivot;
 mod search;

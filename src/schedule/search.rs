@@ -88,6 +88,9 @@ impl<'a> Search<'a> {
         self.remembered(group, placed, true, |search| {
             let mut best = search.together(group, placed)?;
             search.try_splits(group, placed, &mut best)?;
+            if search.bands && search.free(group, placed) == 0 {
+                search.try_fusion(placed, &mut best)?;
+            }
             Ok(best)
         })
     }

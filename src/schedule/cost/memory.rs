@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{Model, Path, Reference};
 use crate::schedule::directions::Depths;
-use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
+use crate::scop::{ArrayId, LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The cycles, beyond those of the levels before, to bring in a line that misses each cache.
 const MISS: [f64; 3] = [1.3, 1.5, 8.0];
@@ -162,7 +162,7 @@ impl Model<'_> {
         if miss == 0.0 {
             return 0.0;
         }
-        let traffic = self.by_pattern(stmts, order, |stmt, reference| {
+        let traffic = self.total(stmts, order, |stmt, reference| {
             let per_run: f64 =
                 self.scop.stmts[stmt].loops.iter().map(|&id| whole.extents[id]).product();
             let dirty = if reference.node.is_none() { 1.5 } else { 1.0 };
@@ -174,48 +174,28 @@ impl Model<'_> {
         traffic * miss
     }
 
-    /// The sum over the patterns of the greatest `measure` among their references.
-    fn by_pattern(
-        &self,
-        stmts: &[StmtId],
-        order: &BTreeMap<StmtId, Path>,
-        measure: impl Fn(StmtId, &Reference) -> f64,
-    ) -> f64 {
-        let mut greatest: BTreeMap<usize, f64> = BTreeMap::new();
+    /// The sum of `measure` over what `stmts` touch. Statements go through the same elements of an
+    /// array, so only the different ways within one statement add up.
+    fn total(&self, stmts: &[StmtId], order: &BTreeMap<StmtId, Path>, measure: impl Fn(StmtId, &Reference) -> f64) -> f64 {
+        let mut by_array: BTreeMap<ArrayId, f64> = BTreeMap::new();
         for &stmt in stmts {
-            for reference in self.facts[stmt]
-                .references
-                .iter()
-                .filter(|reference| !order[&stmt].in_register(reference))
-            {
-                let known = greatest.entry(reference.pattern).or_default();
+            let mut by_pattern: BTreeMap<(ArrayId, usize), f64> = BTreeMap::new();
+            for reference in self.facts[stmt].references.iter().filter(|reference| !order[&stmt].in_register(reference)) {
+                let known = by_pattern.entry((reference.array, reference.pattern)).or_default();
                 *known = known.max(measure(stmt, reference));
             }
+            for ways in Vec::from_iter(by_pattern).chunk_by(|a, b| a.0.0 == b.0.0) {
+                let known = by_array.entry(ways[0].0.0).or_default();
+                *known = known.max(ways.iter().map(|way| way.1).sum());
+            }
         }
-        greatest.values().sum()
+        by_array.values().sum()
     }
 
-    /// The bytes of cache that one run of the node at `path` needs. Loop nests that follow each
-    /// other go through the same arrays, so only their different ways within one nest add up.
+    /// The bytes of cache that one run of the node at `path` needs.
     fn footprint(&self, stmts: &[StmtId], path: &Path, order: &BTreeMap<StmtId, Path>) -> f64 {
-        let mut by_array = BTreeMap::new();
-        for &stmt in stmts {
-            let mut own: BTreeMap<_, BTreeMap<usize, f64>> = BTreeMap::new();
-            for reference in self.facts[stmt]
-                .references
-                .iter()
-                .filter(|reference| !order[&stmt].in_register(reference))
-            {
-                own.entry(reference.array)
-                    .or_default()
-                    .insert(reference.pattern, self.lines(reference, path, &order[&stmt]));
-            }
-            for (array, lines) in own {
-                let known: &mut f64 = by_array.entry(array).or_default();
-                *known = known.max(lines.values().sum());
-            }
-        }
-        by_array.values().sum::<f64>() * f64::from(self.target.cache_line_bytes)
+        let lines = self.total(stmts, order, |stmt, reference| self.lines(reference, path, &order[&stmt]));
+        lines * f64::from(self.target.cache_line_bytes)
     }
 
     fn is_packed(reference: &Reference, order: &Path) -> bool {
@@ -275,7 +255,7 @@ impl Model<'_> {
             } else {
                 streams *= steps;
             }
-            if run >= STREAM_BYTES || streams > STREAMS {
+            if run >= PAGE_BYTES || streams > STREAMS {
                 break;
             }
         }
@@ -286,8 +266,15 @@ impl Model<'_> {
         });
         match () {
             _ if Model::is_packed(reference, order) => 1.0,
-            _ if streams > STREAMS && !is_prefetched => UNFORESEEN,
-            _ if shares_pages || streams > STREAMS => UNFORESEEN.sqrt(),
+            _ if streams > STREAMS => {
+                let worst = if is_prefetched && run < STREAM_BYTES {
+                    UNFORESEEN.sqrt()
+                } else {
+                    UNFORESEEN
+                };
+                1.0 + (worst - 1.0) * (STREAM_BYTES / run).min(1.0)
+            }
+            _ if shares_pages => UNFORESEEN.sqrt(),
             _ => 1.0,
         }
     }
