@@ -176,11 +176,20 @@ impl Model<'_> {
 
     /// The sum of `measure` over what `stmts` touch. Statements go through the same elements of an
     /// array, so only the different ways within one statement add up.
-    fn total(&self, stmts: &[StmtId], order: &BTreeMap<StmtId, Path>, measure: impl Fn(StmtId, &Reference) -> f64) -> f64 {
+    fn total(
+        &self,
+        stmts: &[StmtId],
+        order: &BTreeMap<StmtId, Path>,
+        measure: impl Fn(StmtId, &Reference) -> f64,
+    ) -> f64 {
         let mut by_array: BTreeMap<ArrayId, f64> = BTreeMap::new();
         for &stmt in stmts {
             let mut by_pattern: BTreeMap<(ArrayId, usize), f64> = BTreeMap::new();
-            for reference in self.facts[stmt].references.iter().filter(|reference| !order[&stmt].in_register(reference)) {
+            for reference in self.facts[stmt]
+                .references
+                .iter()
+                .filter(|reference| !order[&stmt].in_register(reference))
+            {
                 let known = by_pattern.entry((reference.array, reference.pattern)).or_default();
                 *known = known.max(measure(stmt, reference));
             }
@@ -194,7 +203,8 @@ impl Model<'_> {
 
     /// The bytes of cache that one run of the node at `path` needs.
     fn footprint(&self, stmts: &[StmtId], path: &Path, order: &BTreeMap<StmtId, Path>) -> f64 {
-        let lines = self.total(stmts, order, |stmt, reference| self.lines(reference, path, &order[&stmt]));
+        let lines =
+            self.total(stmts, order, |stmt, reference| self.lines(reference, path, &order[&stmt]));
         lines * f64::from(self.target.cache_line_bytes)
     }
 
