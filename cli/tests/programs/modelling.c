@@ -183,6 +183,23 @@ KERNEL void k_stale(int n, int *a, int *width, int **far) {
   }
 }
 
+/* The same, with the store an iteration ahead. */
+KERNEL void k_stale_later(int n, int *a, int *width, int **far) {
+  FOR(i, n) {
+    int limit = *width;
+    if (i > 0) FOR(j, limit) a[100 + j] += (*far)[j];
+    a[i] = 0;
+  }
+}
+
+/* The same, through a row. That cannot be checked in time, so the nest is refused. */
+KERNEL void stale_row(int n, int **rows, int *width, int **far) {
+  FOR(i, n) {
+    rows[i][0] = 0;
+    FOR(j, *width) rows[i][1 + j] += (*far)[j];
+  }
+}
+
 static jmp_buf escape;
 KERNEL _Noreturn static void fail(void) { longjmp(escape, 1); }
 
@@ -287,6 +304,9 @@ int main(void) {
   OLD(A[0] = 7, A[1] = 9, k_unequal((struct sizes *)A, A + 1));
   NEW(k_stale(9, A, B + 1, &C));
   OLD(A[0] = 5, k_stale(9, A, A, NULL));
+  NEW(k_stale_later(9, A, B + 1, &C));
+  OLD(A[0] = 5, k_stale_later(9, A, A, NULL));
+  A[0] = 5, stale_row(1, &A, A, NULL);
   NEW(checked(81));
   OLD(checked(80));
   NEW(k_call(19, A, B));

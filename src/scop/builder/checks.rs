@@ -41,7 +41,7 @@ impl Builder<'_> {
         self.assume_deepest_loop_runs()?;
         self.limit_params()?;
         self.assume_no_overlap(&footprints)?;
-        self.protect_hoisted(&footprints)?;
+        self.protect_hoisted()?;
         for stmt in self.scop.stmts.values_mut() {
             stmt.domain = stmt
                 .domain
