@@ -35,7 +35,7 @@ impl Lowering {
             let crossing = |member: &Member| {
                 let distance: Expr =
                     self.scop.after(source, &member.exprs[&sink]) - &member.exprs[&source];
-                self.scop.pairs(source, sink, &Cond::lt(0, distance))
+                self.scop.pairs(source, sink, &!Cond::zero(distance))
             };
             if dependence.accumulates {
                 for (member, shared) in members.iter().zip(&mut shared) {

@@ -88,8 +88,7 @@ fn can_go_alone(
     left: &Set,
     first: bool,
 ) -> Result<bool> {
-    for updates in
-        dependences.iter().filter(|d| d.accumulates && d.source == stmt && d.reduction.is_none())
+    for updates in dependences.iter().filter(|d| d.accumulates && d.source == stmt && !d.commutes())
     {
         let outwards = if first { updates.relation.reverse()? } else { updates.relation.clone() };
         if !piece.apply(&outwards)?.intersect(left)?.is_subset(piece)? {

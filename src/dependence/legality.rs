@@ -39,7 +39,8 @@ impl From<crate::isl::Error> for Failure {
 
 type Checked<T> = std::result::Result<T, Failure>;
 
-/// A violation, unless `tree` keeps every source before its sink.
+/// A violation, unless `tree` keeps every source before its sink. The updates of one statement's
+/// reduction need only be kept apart.
 pub fn check_schedule(
     scop: &Scop,
     dependences: &Dependences,
@@ -96,8 +97,10 @@ fn forbid(
         .map_or(Ok(()), |found| violated(found, &found.relation))
 }
 
-fn backwards(distance: Expr) -> Cond {
-    Cond::lt(distance, 0)
+fn forbid_reversal(scop: &Scop, open: &[Dependence], member: &Member) -> Checked<()> {
+    let ordered: Vec<Dependence> =
+        open.iter().filter(|dependence| !dependence.commutes()).cloned().collect();
+    forbid(scop, &ordered, member, |distance| Cond::lt(distance, 0))
 }
 
 fn apart(distance: Expr) -> Cond {
@@ -128,15 +131,15 @@ fn check(scop: &Scop, tree: &Tree, open: Vec<Dependence>) -> Checked<()> {
             check(scop, body, open)
         }
         Tree::Loop(member, kind, body) => {
-            forbid(scop, &open, member, backwards)?;
+            forbid_reversal(scop, &open, member)?;
             if let (LoopKind::Unroll(_), Tree::Loop(inner, ..)) = (kind, &**body) {
-                forbid(scop, &open, inner, backwards)?;
+                forbid_reversal(scop, &open, inner)?;
             }
             check(scop, body, filter(scop, &open, member, Cond::zero)?)
         }
         Tree::Tile(member, size, body) => {
             if size.budget.is_some() {
-                forbid(scop, &open, member, backwards)?;
+                forbid_reversal(scop, &open, member)?;
             }
             check(scop, body, open)
         }
@@ -153,7 +156,7 @@ fn check(scop: &Scop, tree: &Tree, open: Vec<Dependence>) -> Checked<()> {
             check(scop, rest, open)
         }
         Tree::Bisect { members, bulk, base, .. } => {
-            members.iter().try_for_each(|member| forbid(scop, &open, member, backwards))?;
+            members.iter().try_for_each(|member| forbid_reversal(scop, &open, member))?;
             check(
                 scop,
                 bulk,

@@ -78,6 +78,13 @@ pub struct Dependences {
     pub all: Vec<Dependence>,
 }
 
+impl Dependence {
+    /// Whether it is between the updates of one statement's reduction.
+    pub fn commutes(&self) -> bool {
+        self.accumulates && self.reduction.is_some()
+    }
+}
+
 impl Dependences {
     /// The memory-based dependences of each array, under the Scop's schedule and context.
     pub fn new(scop: &Scop) -> Result<Dependences> {

@@ -29,6 +29,8 @@ pub(super) struct Direction {
 pub(super) struct Edge {
     pub dependence: Dependence,
     pub directions: Vec<Direction>,
+    /// It belongs to a reduction, so directions that went backwards are taken to go forwards.
+    pub is_reordered: bool,
 }
 
 #[derive(Clone)]
@@ -71,7 +73,13 @@ impl Graph {
             }
             let mut directions = Vec::new();
             signs(&shared.deltas()?, 0, Direction::default(), &mut directions)?;
-            edges.push(Edge { dependence, directions });
+            let is_reordered = dependence.commutes()
+                && directions.iter().any(|direction| direction.backwards != 0);
+            for direction in directions.iter_mut().filter(|_| is_reordered) {
+                *direction =
+                    Direction { forwards: direction.forwards | direction.backwards, backwards: 0 };
+            }
+            edges.push(Edge { dependence, directions, is_reordered });
         }
         Ok(Graph { edges })
     }

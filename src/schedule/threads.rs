@@ -109,7 +109,11 @@ impl Threader<'_> {
         };
         let is_kernel = matches!(body, Tree::Pack(..) | Tree::Tile(..))
             && body.any(&|node| matches!(node, Tree::Pack(..)));
-        if !self.may_share(&stmts, placed) || stmts.iter().any(uses_temporary) || is_kernel {
+        if !self.may_share(&stmts, placed)
+            || stmts.iter().any(uses_temporary)
+            || is_kernel
+            || graph.open(&stmts, placed).any(|edge| edge.is_reordered)
+        {
             return None;
         }
         let first_size = size_of(first_size)?;
