@@ -152,6 +152,11 @@ impl<'a> Search<'a> {
         let (free, carried) = (self.free(group, placed), model.graph.carried(group, placed));
         let parallel = free & !carried.any;
         let nodes: usize = group.iter().map(|&stmt| model.facts[stmt].nodes.len() + 1).sum();
+        // Each lane and row needs its own copy of a privatized array.
+        let is_local = |array| {
+            !scop.is_scalar(array) && scop.users(array).iter().all(|user| group.contains(user))
+        };
+        let hidden = if parallel == 0 { 0.0 } else { self.expansion(group, placed, is_local) };
         let mut consider = |search: &mut Self,
                             rows: Option<(usize, LoopKind)>,
                             lanes: Option<(usize, LoopKind)>| {
@@ -172,7 +177,7 @@ impl<'a> Search<'a> {
                 let tree = levels.iter().fold(inner, |tree, &(depth, kind)| {
                     tree.in_loop(scop, search.loop_at(group, depth), kind)
                 });
-                best.improve(search.plan(tree, placed, 0.0));
+                best.improve(search.plan(tree, placed, hidden));
             }
         };
         let is_straight = |more: Depths| {

@@ -1,12 +1,14 @@
 //! Loop distribution: runs parts of a group one after another, each with loops of its own.
 
+use std::collections::BTreeMap;
+
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
 use super::directions::{Depths, each};
 use super::search::{Plan, Search};
 use crate::isl::Result;
-use crate::scop::{StmtId, Tree};
+use crate::scop::{ArrayId, StmtId, Tree};
 
 /// An expanded scalar may take this much memory at nominal sizes.
 const MAX_EXPANSION_BYTES: f64 = (64 << 20) as f64;
@@ -70,45 +72,44 @@ impl Search<'_> {
     ) -> Result<Plan> {
         let plans =
             parts.iter().map(|part| plan(self, part, placed)).collect::<Result<Vec<_>>>()?;
+        let is_shared = |array: ArrayId| {
+            let uses = |stmt: &StmtId| {
+                self.model.facts[*stmt].references.iter().any(|it| it.array == array)
+            };
+            parts.iter().filter(|part| part.iter().any(uses)).count() > 1
+        };
         let hidden = plans.iter().map(|plan| plan.hidden).sum::<f64>()
-            + self.expansion(group, parts, placed);
+            + self.expansion(group, placed, is_shared);
         Ok(self.plan(Tree::sequence(plans.into_iter().map(|plan| plan.tree)), placed, hidden))
     }
 
-    /// The cost of getting memory for the temporaries that go from one part to another.
-    fn expansion(&self, group: &[StmtId], parts: &[Vec<StmtId>], placed: Depths) -> f64 {
-        let (model, target) = (self.model, self.model.target);
-        let mut cycles = 0.0;
+    /// The cost of getting memory for the temporaries of `group` that are `expanded` along all loops
+    /// but the `placed` ones.
+    pub(super) fn expansion(
+        &self,
+        group: &[StmtId],
+        placed: Depths,
+        expanded: impl Fn(ArrayId) -> bool,
+    ) -> f64 {
+        let model = self.model;
+        let mut sizes: BTreeMap<ArrayId, f64> = BTreeMap::new();
         for &stmt in group {
+            let target = model.facts[stmt].references.last();
             let Some(written) =
-                model.facts[stmt].references.last().filter(|written| written.temporary)
+                target.filter(|it| it.temporary && it.varies & !placed != 0 && expanded(it.array))
             else {
                 continue;
             };
-            let uses = |other: &StmtId| {
-                model.facts[*other]
-                    .references
-                    .iter()
-                    .any(|reference| reference.array == written.array)
-            };
-            if written.varies & !placed == 0
-                || parts.iter().filter(|part| part.iter().any(uses)).count() < 2
-            {
-                continue;
-            }
-            let elements = |loops: Depths| {
-                each(loops)
-                    .map(|depth| model.sizes.trips[model.scop.stmts[stmt].loops[depth]])
-                    .product::<f64>()
-            };
-            let bytes = elements(written.varies & !placed) * written.bytes;
-            if bytes > MAX_EXPANSION_BYTES || !target.hosted {
-                return f64::INFINITY;
-            }
-            // Fresh pages must be mapped and cleared.
-            cycles += bytes * 0.7 + 200.0;
+            let trips = each(written.varies & !placed)
+                .map(|depth| model.sizes.trips[model.scop.stmts[stmt].loops[depth]]);
+            sizes.insert(written.array, trips.product::<f64>() * written.bytes);
         }
-        cycles
+        let is_possible = |bytes: f64| bytes <= MAX_EXPANSION_BYTES && model.target.hosted;
+        // Fresh pages must be mapped and cleared.
+        sizes
+            .into_values()
+            .map(|bytes| if is_possible(bytes) { bytes * 0.7 + 200.0 } else { f64::INFINITY })
+            .sum()
     }
 
     /// The strongly connected components, in a legal order that is close to the textual one.

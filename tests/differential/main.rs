@@ -6,4 +6,5 @@ mod harness;
 mod kernels;
 mod legality;
 mod random;
+mod shapes;
 mod verdicts;

@@ -308,7 +308,8 @@ impl<'a> Model<'a> {
                 && inside < users.len()
                 && users.iter().any(|(_, varies)| varies & !path.placed() != 0)
             {
-                path.expanded.push((array, path.levels.iter().map(|level| level.id).collect()));
+                let plain = path.levels.iter().filter(|level| level.kind == LoopKind::Plain);
+                path.expanded.push((array, plain.map(|level| level.id).collect()));
             }
         }
     }
