@@ -237,7 +237,7 @@ mod tests {
         };
         let (agreeing, differing) = (with("%b, %c, 64"), with("%a, %c, 32"));
         assert!(agreeing.contains("@f(%p: ptr distinct, %q: ptr distinct,"), "{agreeing}");
-        assert!(agreeing.contains("store 64, %p"), "{agreeing}");
+        assert!(agreeing.contains("store 64:i64, %p"), "{agreeing}");
         assert!(differing.contains("@f(%p: ptr, %q: ptr,"), "{differing}");
         assert!(differing.contains("store %n, %p"), "{differing}");
     }
