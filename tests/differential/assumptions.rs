@@ -106,3 +106,19 @@ fn without_scratch_memory_the_original_runs_and_errno_stays() {
     assert_eq!(trial.agrees(&input).mallocs, 1);
     trial.falls_back(&Input { malloc_fails: true, ..input });
 }
+
+#[test]
+fn many_arrays_are_sorted_rather_than_compared_in_pairs() {
+    let params: String = (0..20).map(|at| format!(", double A{at}[n][n]")).collect();
+    let body: String = (1..20).map(|at| format!("A{at}[i][j] += A0[i][j];")).collect();
+    let kernel = Kernel::new(&format!(
+        "void f(int n{params}) {{
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) {{ {body} }}
+        }}"
+    ));
+    let trial = kernel.forced(&Target::SSE2);
+    assert!(trial.optimized.nests[0].checks.len() < 30, "{trial}");
+    let placed = |shift| Input { overlap: Some(("A0", "A17", shift)), ..Input::new(&[5]) };
+    trial.runs(&[5]).falls_back(&placed(24));
+    assert_eq!(trial.agrees(&placed(25)).new_code, 1);
+}

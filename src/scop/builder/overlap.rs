@@ -11,6 +11,9 @@ use crate::scop::{
 };
 
 const ROW_GAP: i64 = 64;
+/// With more pairs of arrays to keep apart, the arrays are sorted by address instead, as rows are.
+/// LLVM's time on a test for each pair grows faster still than their number.
+const MAX_PAIRS: usize = 120;
 
 /// The bytes that an array may touch.
 struct Span {
@@ -40,19 +43,28 @@ impl Builder<'_> {
             (sets_errno && spans.iter().any(|span| span.may_be_errno)).then(|| self.errno_span());
         let (tables, plain): (Vec<&Span>, Vec<&Span>) =
             spans.iter().partition(|span| span.extent.rows.is_some());
-        for (position, a) in plain.iter().enumerate() {
+        let mut pairs = Vec::new();
+        for (position, &a) in plain.iter().enumerate() {
             let errno = errno.iter().filter(|_| a.may_be_errno);
             for b in plain[position + 1..].iter().copied().chain(errno) {
                 let known_apart = a.object.is_some() && b.object.is_some() && a.object != b.object;
                 if (a.extent.written || b.extent.written) && !known_apart {
-                    let description = format!("`{}` and `{}` do not overlap", a.name, b.name);
-                    let cond = apart(&a.extent, &b.extent);
-                    self.assume(AssumptionKind::NoOverlap, Some(description), cond)?;
+                    pairs.push((a, b));
                 }
             }
         }
-        if !tables.is_empty() {
-            let mut names: Vec<String> = tables.iter().map(|it| format!("`{}`", it.name)).collect();
+        let sorted = if pairs.len() > MAX_PAIRS {
+            pairs.clear();
+            spans.iter().collect()
+        } else {
+            tables
+        };
+        for (a, b) in pairs {
+            let description = format!("`{}` and `{}` do not overlap", a.name, b.name);
+            self.assume(AssumptionKind::NoOverlap, Some(description), apart(&a.extent, &b.extent))?;
+        }
+        if !sorted.is_empty() {
+            let mut names: Vec<String> = sorted.iter().map(|it| format!("`{}`", it.name)).collect();
             names.dedup();
             self.scop.assumptions.push(Assumption {
                 kind: AssumptionKind::NoOverlap,
