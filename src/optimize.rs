@@ -301,7 +301,7 @@ impl Driver<'_> {
         }
         let name = format!("{}.region{}", self.function.name, self.replacements.len());
         let mut code = codegen::generate(&ast, self.target, &name, force)
-            .map_err(|error| Reason::Unsupported(error.to_string()))?;
+            .map_err(|error| Reason::NoCode(error.to_string()))?;
         if options.count && self.target.hosted {
             let loc = self.function.blocks[region.entry].hints.loc.as_ref();
             let place = loc.map(|loc| format!(" at {}:{}", loc.file, loc.line));

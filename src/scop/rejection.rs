@@ -43,6 +43,8 @@ pub(crate) enum Reason {
     TooLarge { what: &'static str, limit: usize },
     #[error("analysing it takes more than the budget of operations")]
     OverBudget,
+    #[error("{0}")]
+    NoCode(String),
     #[error("internal error: {0}")]
     Internal(String),
 }
