@@ -208,7 +208,7 @@ impl Kernel {
 
     fn run(&self, module: &Module, fma: bool, input: &Input) -> Result<(State, Run), Failure> {
         let (threads, malloc_fails) = (input.threads, input.malloc_fails);
-        let settings = MachineSettings { fuel: 200_000_000, fma, threads, malloc_fails };
+        let settings = MachineSettings { fuel: 100_000_000, fma, threads, malloc_fails };
         let wrong = |error| Failure::Wrong(format!("the code does not verify: {error}"));
         let mut machine = Machine::new(module, settings).map_err(wrong)?;
         let (args, allocations) = self.arguments(&mut machine, input);

@@ -42,6 +42,13 @@ const RECURRENCES: &[&str] = &[
     "for i 0 n; for j 0 m; s = 0; for k 0 3; for l 0 3; s += A[i + k][j + l] * C[k][l]; }; }; \
      B[i][j] = s",
     "for i 0 n; for j 0 m; B[j][i] = A[i][j]",
+    "for h 0 p; for i 1 n; A[1 - q][i] = a * (A[q][i - 1] + A[q][i + 1]); }; q = 1 - q",
+    "for h 0 p; for i 1 n; A[q ^ 1][i] = A[q][i - 1] + X[h] * A[q][i]; }; q ^= 1",
+    "for j 0 m; for i 0 n; B[i][j] += X[A[i][j] > 0] * Y[(unsigned)(i * j) % 2]",
+    "for j 0 m; for i 0 n; s += A[i][j] * X[i]; u = max(u, B[i][j])",
+    "for i 0 n; for j 0 m; for k 0 p; X[i] += A[i][k] * B[k][j]",
+    "for i 0 n; for j 0 m; for k 0 4; X[k] = A[i][j + k] * Y[k]; }; for k 0 3; B[j][i] += X[k + 1]",
+    "for j 0 m; for i 0 n; for k 0 p; if (A[i][k] > 0) C[i][j] += A[i][k] * B[k][j]",
     "for j 0 m; for i 0 n; F[q] += A[i][j] * X[i]; q++",
     "for i 0 n; for j 0 i; Y[j] += F[q] * X[i]; q += 1",
     "for j 0 m; for i 0 n; for k 0 3; F[(i * m + j) * 3 + k] += A[i][j] * X[k]",

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use polyloom::ir::Op;
+use polyloom::ir::{Fault, Op};
 use polyloom::{DEFAULT_PASSES, Options, Target, Verdict};
 
 use crate::harness::{Failure, Input, Kernel, Rows, TARGETS, Trial, tiny};
@@ -124,6 +124,7 @@ fn compare(trial: &Trial, input: &Input, seen: &mut BTreeSet<String>) -> Result<
         let mut input = input.clone();
         input.sizes[3..5].copy_from_slice(&[rows, rows + padding]);
         match trial.compare(&input) {
+            Err(Failure::BadInput(error)) if error.fault == Fault::OutOfFuel => {}
             Err(Failure::BadInput(_)) => continue,
             Err(failure) => return Err(Failure::Wrong(format!("{failure}\n{input:?}\n{trial}"))),
             // A subscript may run past its row, and yet stay in the array.
