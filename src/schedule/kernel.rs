@@ -61,6 +61,10 @@ impl Search<'_> {
                     placed,
                     0.0,
                 );
+                // Accumulators that lie apart also miss more than the model sees.
+                let apart =
+                    if target.contiguous >> along & 1 == 1 { 0.0 } else { 0.05 * plan.cost };
+                let plan = Plan { cost: plan.cost + apart, hidden: apart, ..plan };
                 best.get_or_insert_with(|| plan.clone()).improve(plan);
             }
         }

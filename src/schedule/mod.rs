@@ -97,7 +97,7 @@ impl ScopPass for Schedule {
                 (best.tree, speed) = (threaded, speed * THREAD_GAIN);
             }
         }
-        context.speed *= speed;
+        context.speed = speed;
         if best.tree == scop.schedule {
             scop.loops = best.scop.loops;
             return Ok(Preserved::all());

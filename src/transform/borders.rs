@@ -13,8 +13,6 @@ use crate::scop::{ArrayId, Body, LoopId, LoopKind, Member, Place, Scop, Stmt, St
 
 /// Splitting stops short of this many statements.
 const MAX_STATEMENTS: usize = 80;
-/// What an innermost loop is taken to gain from plain subscripts. The scheduler never sees the old.
-const GAIN: f64 = 2.0;
 
 /// The `split-borders` pass. It goes after `privatize`, so that each part gets its own scalars.
 pub struct SplitBorders;
@@ -36,13 +34,10 @@ impl ScopPass for SplitBorders {
         let (tree, before) = (scop.schedule.clone(), scop.stmts.len());
         let mut splitter = Splitter { live: tree.stmts(), cleans_innermost: false, scop };
         let split = splitter.split(&tree)?;
-        if splitter.cleans_innermost {
-            context.speed *= GAIN;
-        }
+        context.was_irregular |= splitter.cleans_innermost;
         scop.schedule = split;
         if scop.stmts.len() > before {
             context.report("split off the borders".to_string());
-            context.was_irregular = true;
         }
         Ok(Preserved::unless(scop.stmts.len() > before))
     }
