@@ -90,6 +90,8 @@ impl<'a> Search<'a> {
             search.try_splits(group, placed, &mut best)?;
             if search.bands && search.free(group, placed) == 0 {
                 search.try_fusion(placed, &mut best)?;
+            } else if search.bands && matches!(best.tree, Tree::Sequence(_)) {
+                search.try_bands(group, placed, &mut best)?;
             }
             Ok(best)
         })

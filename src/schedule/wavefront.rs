@@ -1,7 +1,7 @@
 //! Skews a recurrence that runs along both of its innermost loops, so that its wavefronts become the
 //! iterations of one of them. The points of a wavefront are independent, and can overlap.
 
-use super::directions::{Graph, outer};
+use super::directions::{Edge, Graph, outer};
 use crate::expr::{Cond, Expr, Var, map_of};
 use crate::isl::{Dim, Result};
 use crate::scop::{Body, LoopId, Place, Scop, StmtId};
@@ -25,9 +25,22 @@ pub(super) fn skewed(scop: &Scop, graph: &Graph) -> Result<Option<Scop>> {
         else {
             continue;
         };
+        // Otherwise distribution is simpler, and gives each part a parallel loop.
+        let is_one_recurrence = || {
+            let carries = |stmt: &StmtId, depth: usize| {
+                graph.carried(&[*stmt], outer(inner - 1)).any >> depth & 1 == 1
+            };
+            let feeds_back = |edge: &Edge| {
+                group.iter().position(|it| *it == edge.dependence.sink)
+                    < group.iter().position(|it| *it == edge.dependence.source)
+            };
+            group.iter().any(|stmt| carries(stmt, inner) && carries(stmt, inner - 1))
+                || graph.open(&group, outer(inner - 1)).any(feeds_back)
+        };
         let carries = |depth: usize| graph.carried(&group, outer(depth)).any >> depth & 1 == 1;
         if group.iter().all(is_innermost)
             && carries(inner)
+            && is_one_recurrence()
             && carries(inner - 1)
             && let Some(factor) = least_skew(scop, graph, &group, inner)?
         {
