@@ -18,6 +18,8 @@ const STREAM_BYTES: f64 = 512.0;
 const PAGE_BYTES: f64 = 4096.0;
 /// The prefetchers follow this many runs at once.
 const STREAMS: f64 = 20.0;
+/// With more runs than this for each array, they start to fall behind.
+const EASY_STREAMS: f64 = 8.0;
 /// The share of a cache that data can fill before it starts to evict itself.
 const USABLE: f64 = 0.7;
 
@@ -285,7 +287,7 @@ impl Model<'_> {
                 1.0 + (worst - 1.0) * (STREAM_BYTES / run).min(1.0)
             }
             _ if shares_pages => UNFORESEEN.sqrt(),
-            _ => 1.0,
+            _ => (streams / EASY_STREAMS).sqrt().max(1.0),
         }
     }
 }
