@@ -191,7 +191,11 @@ impl<'a> Search<'a> {
                 |vectors: u32| lanes.map(|lanes| (along, LoopKind::Lanes { lanes, vectors }));
             // A parallel loop that is left over might as well go outside.
             if parallel == 1 << along {
-                for vectors in [1, 2, 4].into_iter().filter(|_| lanes.is_some()) {
+                // Around an inner loop, enough accumulators to hide the latency of each.
+                let most = if is_straight(1 << along) { 4 } else { 8 };
+                for vectors in
+                    [1, 2, 4, 8].into_iter().filter(|&vectors| lanes.is_some() && vectors <= most)
+                {
                     consider(self, None, in_lanes(vectors));
                 }
                 for rows in [4, 8].into_iter().filter(|_| !is_straight(1 << along)) {
