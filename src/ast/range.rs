@@ -21,8 +21,8 @@ struct Magnitudes(HashMap<Var, f64>);
 
 impl Magnitudes {
     fn of(&self, expr: &Expr) -> Result<f64> {
-        let magnitude = expr.magnitude(&|var| self.0.get(&var).copied().unwrap_or(f64::INFINITY));
-        if magnitude < LIMIT { Ok(magnitude) } else { Err(Error::Overflow) }
+        let of = |var| self.0.get(&var).copied().unwrap_or(f64::INFINITY);
+        expr.magnitude(&of, LIMIT).ok_or(Error::Overflow)
     }
 
     fn cond(&self, cond: &Cond) -> Result<()> {

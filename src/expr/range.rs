@@ -18,21 +18,27 @@ impl Expr {
         Some((low, high))
     }
 
-    /// A bound on the magnitude of the value and of every step towards it.
-    pub(crate) fn magnitude(&self, of: &dyn Fn(Var) -> f64) -> f64 {
-        let greatest = |all: &mut dyn Iterator<Item = &Expr>| {
-            all.map(|expr| expr.magnitude(of)).fold(1.0, f64::max)
+    /// A bound on the magnitude of the value, or `None` if any step towards it may reach `limit`.
+    pub(crate) fn magnitude(&self, of: &dyn Fn(Var) -> f64, limit: f64) -> Option<f64> {
+        let greatest = |all: &[&Expr]| {
+            all.iter().try_fold(1.0, |most: f64, expr| Some(most.max(expr.magnitude(of, limit)?)))
         };
         let atom = |atom: &Atom| match atom {
-            Atom::Var(var) => of(*var).max(1.0),
-            Atom::Div(pair) => greatest(&mut [&pair.0, &pair.1].into_iter()),
-            Atom::Min(all) | Atom::Max(all) => greatest(&mut all.iter()),
-            Atom::Select(c) => greatest(&mut c.0.exprs().into_iter().chain([&c.1, &c.2])),
+            Atom::Var(var) => Some(of(*var).max(1.0)),
+            Atom::Div(pair) => {
+                let most = greatest(&[&pair.0, &pair.1])?;
+                Some(pair.1.as_const().map_or(most, |divisor| (most / divisor as f64).ceil()))
+            }
+            Atom::Min(all) | Atom::Max(all) => greatest(&all.iter().collect::<Vec<_>>()),
+            Atom::Select(c) => {
+                greatest(&c.0.exprs().into_iter().chain([&c.1, &c.2]).collect::<Vec<_>>())
+            }
         };
-        self.terms()
-            .iter()
-            .map(|t| t.factors.iter().map(atom).product::<f64>() * (t.coefficient as f64).abs())
-            .sum()
+        let terms = self.terms().iter().map(|term| {
+            let factors: Option<f64> = term.factors.iter().map(atom).product();
+            Some(factors? * (term.coefficient as f64).abs())
+        });
+        terms.sum::<Option<f64>>().filter(|&sum| sum < limit)
     }
 }
 
@@ -55,5 +61,18 @@ impl Atom {
                 (Expr::min_of(low), Expr::max_of(high))
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quotient_is_smaller_but_its_dividend_must_fit() {
+        let of = |_| 1024.0;
+        let x = Expr::from(Var::Lane(1024));
+        assert_eq!((x.div(16) * 16).magnitude(&of, 2048.0), Some(1024.0));
+        assert_eq!((x * 3).div(16).magnitude(&of, 2048.0), None);
     }
 }
