@@ -80,3 +80,18 @@ fn the_fortran_recipe_keeps_results() {
     folder.run("flang-22 -O3 fast.bc -o p");
     assert_eq!(folder.run("timeout 20 ./p"), folder.run("timeout 20 ./plain"));
 }
+
+#[test]
+fn a_row_of_small_elements_stays_one_loop() {
+    let source = "void k(float a[48][64], short b[48][64]) {
+        for (int i = 0; i < 48; i++)
+            for (int j = 0; j < 64; j++) a[i][j] += a[i][0] + b[i][j];
+    }";
+    let folder = Folder::with(&[("p.c", source)]);
+    let mut compile = folder.command("polyloom cc -O2 -c p.c -fpolyloom-force -fpolyloom-dump");
+    let dump = compile.output().unwrap().stderr;
+    assert_has(
+        &String::from_utf8_lossy(&dump),
+        &["S0[i0, i1] : 0 <= i0 <= 47 and 0 <= i1 <= 63 }"],
+    );
+}

@@ -116,7 +116,8 @@ fn factor(
             continue;
         };
         let offsets: Vec<_> = outside.iter().map(|seen| &seen.offset).collect();
-        let unit = offsets.iter().fold(8, |unit, offset| gcd(unit, offset.content()));
+        // The loop's own step counts too, or a row of small elements would be cut into 8-byte words.
+        let unit = offsets.iter().fold(gcd(8, step.content()), |unit, it| gcd(unit, it.content()));
         let strides = delinearize::strides(&offsets, unit, false);
         let found: Vec<_> = offsets.iter().map(|it| it.subscripts(&strides).subscripts).collect();
         // The outermost stride goes first; the columns can then be split again.
