@@ -23,6 +23,9 @@ pub struct Settings {
     /// Run these Scop passes, separated by commas, instead of the default ones
     #[arg(long, value_name = "LIST", value_parser = pass_list)]
     pub passes: Option<String>,
+    /// Shape vectors and register tiles for sse2, avx2, avx512 or neon, instead of for the target
+    #[arg(long, value_name = "NAME", value_parser = target_name)]
+    pub target: Option<String>,
     /// Tile for caches of these sizes, in KiB, instead of the target's
     #[arg(long, value_name = "L1,L2,L3", value_parser = cache_sizes)]
     pub caches: Option<[u64; 3]>,
@@ -46,6 +49,10 @@ pub struct Settings {
 fn pass_list(text: &str) -> Result<String, polyloom::pass::UnknownPass> {
     polyloom::pipeline(&Options { passes: Some(text.into()), ..Options::default() })?;
     Ok(text.into())
+}
+
+fn target_name(text: &str) -> Result<String, <Target as std::str::FromStr>::Err> {
+    text.parse::<Target>().map(|_| text.into())
 }
 
 fn cache_sizes(text: &str) -> Result<[u64; 3], &'static str> {
@@ -82,7 +89,11 @@ impl Settings {
     }
 
     /// `target`, with what the user has overridden.
-    pub fn adjust(&self, target: Target) -> Target {
+    pub fn adjust(&self, mut target: Target) -> Target {
+        if let Some(shape) = self.target.as_ref().and_then(|name| name.parse::<Target>().ok()) {
+            // How a multiply-add rounds, and what the C library offers, are not the user's to change.
+            target = Target { fma: target.fma, hosted: target.hosted, ..shape };
+        }
         let Some([l1_bytes, l2_bytes, l3_bytes]) = self.caches.map(|all| all.map(|kib| kib << 10))
         else {
             return target;
