@@ -140,7 +140,10 @@ impl Kernel {
     }
 
     pub fn optimize(&self, target: &Target, options: &Options) -> Trial<'_> {
-        let optimized = optimize(&self.function, target, options);
+        self.trial(target, optimize(&self.function, target, options))
+    }
+
+    pub fn trial(&self, target: &Target, optimized: Optimized) -> Trial<'_> {
         let mut module = optimized.apply(&self.function);
         let function = &mut module.functions[0];
         for block in function.blocks.keys().collect::<Vec<_>>() {
@@ -187,7 +190,11 @@ impl Kernel {
             let elements = (0..bytes.div_ceil(width)).map(element);
             let contents: Vec<u8> = elements.flat_map(|bytes| bytes.take(width)).collect();
             args[position] = machine.alloc_from(&contents);
-            allocations.push(Allocation { param, address: args[position], bytes: contents.len() });
+            // Read as anything wider, the NaNs of a guest would not be made equal.
+            let has_floats = guest.is_some_and(|(_, guest, _)| guest.0.1.number.ty == Type::F32);
+            let ty = if has_floats { Type::F32 } else { param.number.ty };
+            let (address, bytes) = (args[position], contents.len());
+            allocations.push(Allocation { param, ty, address, bytes });
         }
         if let Some((&((host, param), _), &((guest, _), _), shift)) = overlap {
             args[guest] = args[host] + shift as u64 * u64::from(param.number.ty.lane_bytes());
@@ -231,13 +238,14 @@ impl Kernel {
 
 struct Allocation<'k> {
     param: &'k Param,
+    ty: Type,
     address: u64,
     bytes: usize,
 }
 
 impl Allocation<'_> {
     fn read(&self, machine: &Machine) -> (String, Vec<u64>) {
-        let (ty, bytes) = (self.param.number.ty, machine.read::<u8>(self.address, self.bytes));
+        let (ty, bytes) = (self.ty, machine.read::<u8>(self.address, self.bytes));
         let element = |bytes: &[u8]| {
             canonical(bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)), ty)
         };

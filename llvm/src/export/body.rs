@@ -43,10 +43,28 @@ pub fn define(new: Function, function: &ir::Function, symbol: &dyn Fn(&str) -> S
     let unrolls: HashMap<Block, u32> = (body.blocks.iter())
         .filter_map(|(&block, &new)| Some((new, function.blocks[block].hints.unroll?)))
         .collect();
-    for lp in new.loops() {
-        if let Some(&times) = unrolls.get(&lp.header) {
-            marks::fix_shape(&lp, times);
+    let loops = new.loops();
+    for (index, lp) in loops.iter().enumerate() {
+        let Some(&times) = unrolls.get(&lp.header) else { continue };
+        marks::fix_shape(lp, times);
+        let mut inner = loops[index + 1..].iter().take_while(|it| it.depth > lp.depth);
+        if times <= 1 && inner.any(|it| unrolls.get(&it.header).is_some_and(|&times| times > 1)) {
+            hide_counters(lp.header);
         }
+    }
+}
+
+/// Makes the counters of a loop around an unrolled one plain numbers to LLVM's scalar evolution.
+/// Otherwise each of the many addresses is a recurrence in all the loops, and strength reduction
+/// takes a third of the compile time to try its regroupings. `llvm.expect` costs no instruction.
+fn hide_counters(header: Block) {
+    let phis: Vec<Value> = header.phis().collect();
+    let builder = Builder::before(header.instructions().nth(phis.len()).expect("a finished block"));
+    let word = header.function().context().int(64);
+    for phi in phis.into_iter().filter(|phi| phi.ty() == word) {
+        let hidden = builder.intrinsic("expect", &[word.zero(), word.zero()], word);
+        phi.replace_uses_with(hidden);
+        hidden.set_operand(0, phi);
     }
 }
 

@@ -81,6 +81,10 @@ impl<'a> Lowering<'a> {
             let flags = spelling::FLAGS.iter().filter(|(flag, _)| inst.flags.has(*flag));
             flags.for_each(|&(_, flag)| value.set_flag(flag));
         }
+        // LLVM takes `malloc` and `free` to leave `errno` alone, and would not bother to restore it.
+        if self.accesses_errno(inst) {
+            value.make_volatile();
+        }
         if let Some(result) = inst.result {
             if let Some(name) = &self.function.values[result].name
                 && value.is_instruction()
@@ -89,6 +93,13 @@ impl<'a> Lowering<'a> {
             }
             self.bind(result, value);
         }
+    }
+
+    fn accesses_errno(&self, inst: &InstData) -> bool {
+        matches!(inst.op, Op::Load(_) | Op::Store(_))
+            && self.function.def_inst(inst.args[0]).is_some_and(
+                |address| matches!(&address.op, Op::Call(it) if it.name == "__errno_location"),
+            )
     }
 
     fn ty(&self, ty: Type) -> sys::Type {

@@ -94,6 +94,10 @@ impl Value {
     pub fn replace_uses_with(self, other: Value) {
         unsafe { LLVMReplaceAllUsesWith(self.0, other.0) }
     }
+
+    pub fn set_operand(self, index: u32, value: Value) {
+        unsafe { LLVMSetOperand(self.0, index, value.0) }
+    }
 }
 
 /// Constants.
@@ -205,6 +209,11 @@ impl Value {
     pub fn aligned(self, bytes: u32) -> Value {
         unsafe { LLVMSetAlignment(self.0, bytes) };
         self
+    }
+
+    /// Of a load or store.
+    pub fn make_volatile(self) {
+        unsafe { LLVMSetVolatile(self.0, 1) }
     }
 
     /// Of a load or store.

@@ -3,11 +3,13 @@
 //! Two variables can share storage if neither is written inside a zone of the other. Writes that are
 //! known to store what the other holds do not count.
 
-use super::{always_precedes, instances, repeats, same_element, same_iteration};
+use super::{
+    always_precedes, between, instances, repeats, runs_whenever, same_element, same_iteration,
+};
 use crate::dependence::Flow;
 use crate::isl::{Result, UnionMap};
 use crate::scop::{AccessKind, ArrayId, Place, Scop, StmtId};
-use crate::transform::{body, copy_source, writers};
+use crate::transform::{body, copy_source, readers, writers};
 
 /// The accesses to one variable.
 struct Uses {
@@ -23,6 +25,12 @@ pub(in crate::transform) fn can_live_in(
     scalar: ArrayId,
     home: &Place,
 ) -> Result<bool> {
+    if home.subscripts.is_empty()
+        && scop.is_private(home.array)
+        && plainly_share(scop, scalar, home)?
+    {
+        return Ok(true);
+    }
     let stmts = [scop.users(scalar), scop.users(home.array)].concat();
     let guest = uses(scop, scalar, scalar, home)?;
     let host = uses(scop, home.array, scalar, home)?;
@@ -42,6 +50,60 @@ pub(in crate::transform) fn can_live_in(
     flow.reaching(&guest.changes, &host.kills, &wanted)?.is_empty()
 }
 
+/// Whether `stmt` may store anything but what its target holds. Places count as `moved` gives them.
+fn is_change(scop: &Scop, stmt: StmtId, moved: &dyn Fn(&Place) -> Place) -> Result<bool> {
+    let target = moved(&body(scop, stmt).target);
+    if let Some(source) = copy_source(scop, stmt)
+        && same_element(scop, stmt, &moved(source), &target)?
+    {
+        return Ok(false);
+    }
+    repeats(scop, stmt, moved)
+        .map_or(Ok(true), |earlier| Ok(!always_precedes(scop, earlier, stmt)?))
+}
+
+/// Whether the text shows that two scalars can share, as it does for the phis of one variable.
+fn plainly_share(scop: &Scop, scalar: ArrayId, home: &Place) -> Result<bool> {
+    let moved = |place: &Place| if place.array == scalar { home.clone() } else { place.clone() };
+    for (changed, other) in [(scalar, home.array), (home.array, scalar)] {
+        for change in writers(scop, changed) {
+            if is_change(scop, change, &moved)? && !is_plainly_dead(scop, other, change)? {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// Whether a write of `scalar` comes between `stmt` and each later read of it.
+fn is_plainly_dead(scop: &Scop, scalar: ArrayId, stmt: StmtId) -> Result<bool> {
+    let mut kills = writers(scop, scalar);
+    kills.retain(|&kill| body(scop, kill).guard.is_none());
+    let is_shielded = |reader: StmtId, kill: StmtId| -> Result<bool> {
+        let depth = scop.stmts[kill].loops.len();
+        let lies_between =
+            |first, it, last| between(scop, first, last).is_some_and(|all| all.contains(&it));
+        if scop.common_depth(&[stmt, reader]) > depth {
+            return Ok(false);
+        }
+        let prepares_reader = !lies_between(kill, stmt, reader);
+        let follows_stmt = reader != kill
+            && !lies_between(stmt, reader, kill)
+            && between(scop, stmt, kill).is_some();
+        Ok(prepares_reader && always_precedes(scop, kill, reader)?
+            || follows_stmt && runs_whenever(scop, kill, stmt)?)
+    };
+    'readers: for reader in readers(scop, scalar) {
+        for &kill in &kills {
+            if is_shielded(reader, kill)? {
+                continue 'readers;
+            }
+        }
+        return Ok(false);
+    }
+    Ok(true)
+}
+
 /// The accesses to `array`, with those to `scalar` already at `home`.
 fn uses(scop: &Scop, array: ArrayId, scalar: ArrayId, home: &Place) -> Result<Uses> {
     let none = UnionMap::empty_ctx(scop.ctx())?;
@@ -59,14 +121,7 @@ fn uses(scop: &Scop, array: ArrayId, scalar: ArrayId, home: &Place) -> Result<Us
             if kind == AccessKind::Write {
                 uses.kills = uses.kills.add_map(&relation)?;
             }
-            let is_copy = match copy_source(scop, stmt) {
-                Some(source) => same_element(scop, stmt, &moved(source), &moved(&place))?,
-                None => false,
-            };
-            let is_known = is_copy
-                || repeats(scop, stmt, &moved)
-                    .map_or(Ok(false), |earlier| always_precedes(scop, earlier, stmt))?;
-            if !is_known {
+            if is_change(scop, stmt, &moved)? {
                 uses.changes = uses.changes.add_map(&relation)?;
             }
         }

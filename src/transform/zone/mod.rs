@@ -36,13 +36,18 @@ pub(super) fn between(scop: &Scop, first: StmtId, second: StmtId) -> Option<Vec<
 /// Whether each instance of `second` follows an unguarded one of `first`, in one iteration of all
 /// the loops around `first`.
 pub(super) fn always_precedes(scop: &Scop, first: StmtId, second: StmtId) -> Result<bool> {
-    let loops = &scop.stmts[first].loops;
     Ok(body(scop, first).guard.is_none()
-        && scop.stmts[second].loops.starts_with(loops)
         && between(scop, first, second).is_some()
-        && iterations(scop, second, loops.len())?.is_subset(&iterations(
+        && runs_whenever(scop, first, second)?)
+}
+
+/// Whether `outer` runs in each iteration of the loops around it in which `inner` does.
+fn runs_whenever(scop: &Scop, outer: StmtId, inner: StmtId) -> Result<bool> {
+    let loops = &scop.stmts[outer].loops;
+    Ok(scop.stmts[inner].loops.starts_with(loops)
+        && iterations(scop, inner, loops.len())?.is_subset(&iterations(
             scop,
-            first,
+            outer,
             loops.len(),
         )?)?)
 }

@@ -7,18 +7,21 @@
 //! ```
 
 mod generate;
+mod outlines;
 mod shrink;
+mod tally;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use polyloom::ir::{Fault, Op};
-use polyloom::{DEFAULT_PASSES, Options, Target, Verdict};
+use polyloom::{DEFAULT_PASSES, Options, Target, optimize_with};
 
 use crate::harness::{Failure, Input, Kernel, Rows, TARGETS, Trial, tiny};
 use generate::{Program, generate};
+use tally::{Actions, Tally};
 
 const QUICK_SEEDS: Range<u64> = 0..60;
 /// The most statement instances in each of the runs of a program.
@@ -29,6 +32,7 @@ const MAX_ELEMENTS: i64 = 50_000;
 const MAX_SHRUNK: usize = 4;
 /// A seed that takes longer is named, though it passes.
 const SLOW: Duration = Duration::from_secs(5);
+const RAN: &str = "new code ran";
 /// The quick slice must reach all of these, in new code that runs.
 const EXPECTED: &[&str] =
     &["vectorized", "jammed", "packed", "tiled", "distributed", "forked", "masks"];
@@ -44,7 +48,7 @@ struct Case {
 impl Case {
     fn new(seed: u64) -> Case {
         let random = &mut Rng::with_seed(seed);
-        let program = generate(random);
+        let mut program = generate(random);
         let preset = &TARGETS[random.usize(..TARGETS.len())];
         let mut target = if random.u8(..3) > 0 { tiny(preset) } else { preset.clone() };
         target.hosted = random.u8(..16) > 0;
@@ -58,12 +62,15 @@ impl Case {
         if random.u8(..4) == 0 {
             passes.insert(random.usize(..passes.len()), extra.expect("there are passes"));
         }
-        let options = Options {
+        let mut options = Options {
             force: random.u8(..8) > 0,
             threads: random.u8(..3) == 0,
             passes: Some(passes.join(",")),
             ..Options::default()
         };
+        if random.u8(..16) == 0 {
+            options.budget = 2f64.powf(8.0 + 10.0 * random.f64()) as u64;
+        }
         let mut inputs = WORK.map(|work| input(random, &program, work)).to_vec();
         let mut hostile = input(random, &program, WORK[1]);
         let [host, guest] = [(); 2].map(|()| random.choice(&program.arrays).map(|array| array.0));
@@ -76,49 +83,38 @@ impl Case {
         if program.source.contains(" *A[") && random.bool() {
             hostile = Input { rows: Rows::Repeated, ..input(random, &program, WORK[1]) };
         }
+        if random.u8(..6) == 0 {
+            inputs = vec![inputs.swap_remove(random.usize(1..WORK.len()))];
+            hostile.sizes = inputs[0].sizes.clone();
+            program.source = program.with_constants(&hostile.sizes);
+        }
         inputs.push(hostile);
         Case { program, rotated: random.bool(), target, options, inputs }
     }
 
-    /// What happened to `source`, in words to count; or what went wrong.
-    fn check(&self, source: &str) -> Result<BTreeSet<String>, Failure> {
-        let Ok(kernel) = Kernel::translate(source, self.rotated) else { return Ok([].into()) };
-        let trial = kernel.optimize(&self.target, &self.options);
-        let mut seen = BTreeSet::new();
-        for nest in &trial.optimized.nests {
-            if nest.reason.contains("internal error") {
-                return Err(Failure::Wrong(nest.reason.clone()));
-            }
-            if self.options.force && !nest.modelled {
-                seen.insert(format!(
-                    "not modelled: {}",
-                    nest.reason.replace("only inner loops, as ", "")
-                ));
-            }
+    /// What happened to `source`, or what went wrong. `None` if it is not valid.
+    fn check(&self, source: &str) -> Option<Result<Tally, Failure>> {
+        let kernel = Kernel::translate(source, self.rotated).ok()?;
+        let (actions, mut pipeline) =
+            (Rc::new(Actions::default()), polyloom::pipeline(&self.options).unwrap());
+        pipeline.observe(actions.clone());
+        let optimized = optimize_with(&kernel.function, &self.target, &self.options, &pipeline);
+        if let Some(nest) = optimized.nests.iter().find(|nest| nest.internal_error().is_some()) {
+            return Some(Err(Failure::Wrong(nest.reason.clone())));
         }
-        let is_optimized = |nest: &polyloom::Nest| nest.verdict == Verdict::Optimized;
-        seen.insert("programs".into());
-        if self.options.force {
-            seen.insert("forced".into());
-            seen.extend(
-                trial
-                    .optimized
-                    .nests
-                    .iter()
-                    .all(is_optimized)
-                    .then(|| "forced, all optimized".into()),
-            );
+        let (trial, mut seen) = (kernel.trial(&self.target, optimized), Tally::default());
+        seen.verdicts(&trial.optimized.nests, &self.options);
+        let mut inputs = self.inputs.iter().filter(|_| !trial.optimized.replacements.is_empty());
+        let compared = inputs.try_for_each(|input| compare(&trial, input, &mut seen));
+        if seen.count(RAN) > 0 {
+            actions.all().into_iter().for_each(|action| seen.note(action));
         }
-        for input in self.inputs.iter().filter(|_| !trial.optimized.replacements.is_empty()) {
-            seen.insert("has new code".into());
-            compare(&trial, input, &mut seen)?;
-        }
-        Ok(seen)
+        Some(compared.map(|()| seen))
     }
 }
 
 /// Compares with the smallest arrays that hold the original's accesses, so that a stray one faults.
-fn compare(trial: &Trial, input: &Input, seen: &mut BTreeSet<String>) -> Result<(), Failure> {
+fn compare(trial: &Trial, input: &Input, seen: &mut Tally) -> Result<(), Failure> {
     let (largest, padding) = (input.sizes[3], input.sizes[4]);
     for rows in [largest, largest + 1, largest + 3, 2 * largest + 3, 2 * largest + 36] {
         let mut input = input.clone();
@@ -129,19 +125,19 @@ fn compare(trial: &Trial, input: &Input, seen: &mut BTreeSet<String>) -> Result<
             Err(failure) => return Err(Failure::Wrong(format!("{failure}\n{input:?}\n{trial}"))),
             // A subscript may run past its row, and yet stay in the array.
             Ok(run) if run.new_code == 0 && rows < largest + 3 => continue,
-            Ok(run) if run.new_code == 0 => seen.extend(["fell back".into()]),
+            Ok(run) if run.new_code == 0 => seen.note("fell back"),
             Ok(run) => {
                 let masks = trial.has_op(|op| matches!(op, Op::MaskedStore(_)));
                 let facts = [
-                    ("new code ran", true),
+                    (RAN, true),
                     ("masks", masks),
                     ("allocated", run.mallocs > 0),
                     ("forked", run.forks > 0),
-                    ("skewed", trial.transforms().any(|it| it.contains("a new loop"))),
+                    ("on a new loop", trial.transforms().any(|it| it.contains("a new loop"))),
                 ];
                 let facts = facts.into_iter().filter_map(|(word, holds)| holds.then_some(word));
                 let verbs = trial.transforms().filter_map(|it| it.split(' ').next());
-                seen.extend(facts.chain(verbs).map(String::from));
+                facts.chain(verbs).for_each(|word| seen.note(word));
             }
         }
         break;
@@ -189,32 +185,31 @@ fn seeds() -> Range<u64> {
 
 #[test]
 fn random_nests_keep_their_bits() {
-    let (mut counts, mut failed) = (BTreeMap::<String, u32>::new(), Vec::new());
+    let (mut counts, mut failed) = (Tally::default(), Vec::new());
     for seed in seeds() {
         let case = Case::new(seed);
         let (start, outcome) = (Instant::now(), case.check(&case.program.source));
         if start.elapsed() > SLOW {
             println!("seed {seed} takes {:.0?}\n{}", start.elapsed(), case.program.source);
         }
-        match outcome {
-            Ok(seen) => {
-                assert!(!seen.is_empty(), "seed {seed} is not valid:\n{}", case.program.source);
-                seen.into_iter().for_each(|what| *counts.entry(what).or_default() += 1);
-            }
+        match outcome.unwrap_or_else(|| panic!("seed {seed} is invalid:\n{}", case.program.source))
+        {
+            Ok(seen) => counts.add(seen, seed),
             Err(_) if failed.len() >= MAX_SHRUNK => failed.push(seed),
             Err(_) => {
-                let small = shrink::shrink(&case.program.source, |text| case.check(text).is_err());
-                let (failure, Case { rotated, options, .. }) =
-                    (case.check(&small).unwrap_err(), &case);
+                let failure = |text: &str| case.check(text)?.err();
+                let small = shrink::shrink(&case.program.source, |text| failure(text).is_some());
+                let (failure, Case { rotated, options, .. }) = (failure(&small).unwrap(), &case);
                 println!("seed {seed}, rotated: {rotated}, {options:?}\n{small}\n{failure}\n");
                 failed.push(seed);
             }
         }
     }
-    counts.iter().for_each(|(what, count)| println!("{count:6} {what}"));
+    print!("{counts}");
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
     if seeds() == QUICK_SEEDS {
-        let missing: Vec<_> = EXPECTED.iter().filter(|what| !counts.contains_key(**what)).collect();
+        let missing: Vec<_> = EXPECTED.iter().filter(|what| counts.count(what) == 0).collect();
         assert!(missing.is_empty(), "no seed reaches {missing:?}");
+        assert!(counts.forced_share() >= 0.8, "too few forced nests are optimized");
     }
 }
