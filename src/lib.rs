@@ -41,6 +41,8 @@ mod analysis;
 mod ast;
 mod codegen;
 pub mod dependence;
+mod directed;
+pub mod explain;
 pub mod expr;
 pub mod ir;
 #[allow(unsafe_code, reason = "it wraps a C library")]
@@ -59,6 +61,7 @@ mod transform;
 
 pub use analysis::deduce_attributes;
 pub use codegen::{COUNTER_BYTES, COUNTERS};
+pub use directed::TURNED_OFF;
 pub use optimize::{
     DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, optimize_with, passes,
     pipeline,

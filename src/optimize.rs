@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use crate::analysis::LoopId;
 use crate::ast::IslAst;
+use crate::directed::{TURNED_OFF, Wishes};
+use crate::explain::{Drawing, Explanation};
 use crate::ir::{self, Block, Function, Module, Value};
 use crate::isl::Ctx;
 use crate::pass::{PassContext, Pipeline, ScopPass, UnknownPass};
@@ -189,8 +191,10 @@ impl Driver<'_> {
             reason: String::new(),
             transforms: Vec::new(),
             checks: Vec::new(),
+            explanation: Explanation::default(),
         };
-        let attempt = catch_unwind(AssertUnwindSafe(|| self.region(id))).unwrap_or_else(|panic| {
+        let work = AssertUnwindSafe(|| self.region(id, &mut nest.explanation));
+        let attempt = catch_unwind(work).unwrap_or_else(|panic| {
             let message = panic
                 .downcast_ref::<String>()
                 .map(String::as_str)
@@ -216,6 +220,7 @@ impl Driver<'_> {
             }
             Ok(Outcome::TooCoarse(reason)) => nest.reason = reason.into(),
             Err(rejection) => {
+                nest.explanation.reject(&rejection);
                 (nest.verdict, nest.modelled, nest.reason) =
                     (Verdict::Rejected, false, rejection.to_string())
             }
@@ -225,6 +230,7 @@ impl Driver<'_> {
             if let (None, Some(message)) = (nest.internal_error(), part.internal_error()) {
                 nest.reason += &format!("; in an inner loop, internal error: {message}");
             }
+            nest.explanation.add_part(part.explanation);
             if part.verdict != Verdict::Optimized {
                 continue;
             }
@@ -238,11 +244,18 @@ impl Driver<'_> {
         nest
     }
 
-    fn region(&self, id: LoopId) -> Result<Outcome, Rejection> {
-        let (options, force) = (self.options, self.options.force);
+    fn region(&self, id: LoopId, explanation: &mut Explanation) -> Result<Outcome, Rejection> {
+        let is_off =
+            |&block: &Block| self.function.blocks[block].hints.directives.enabled == Some(false);
+        if self.detector.loops.all[id].blocks.iter().any(is_off) {
+            return Ok(Outcome::TooCoarse(TURNED_OFF));
+        }
         let Candidate { region, function } = self.detector.candidate(id)?;
+        let wishes = Wishes::of(&function);
+        let (options, force) = (&*wishes.adjust(self.options), self.options.force);
         if self.detector.loops.all[id].children.is_empty()
             && !force
+            && !wishes.reorder()
             && !options.threads
             && !options.jscop.is_wanted()
         {
@@ -251,7 +264,7 @@ impl Driver<'_> {
         let ctx = Ctx::new();
         ctx.set_budget(options.budget);
         let mut scop = builder::build(&ctx, &function)?;
-        if scop.loops.values().any(|inner| inner.conditional) && !force {
+        if scop.loops.values().any(|inner| inner.conditional) && !force && !wishes.reorder() {
             return Ok(Outcome::TooCoarse(
                 "data decide whether an inner loop runs, and skipping it may be what makes the nest fast",
             ));
@@ -271,7 +284,7 @@ impl Driver<'_> {
         if !imported.as_ref().is_some_and(|imported| imported.has_schedule) {
             late.run(&mut scop, &mut context)?;
         }
-        let force = force || imported.is_some();
+        let force = force || imported.is_some() || context.is_directed;
         if options.dump {
             eprintln!(
                 "// {}: expected speed {:.2}, {} isl operations\n{scop}",
@@ -282,6 +295,8 @@ impl Driver<'_> {
             eprintln!("// passes {pipeline}");
             context.records.iter().for_each(|record| eprintln!("{record}"));
         }
+        explanation.refusals = context.refusals;
+        explanation.drawings.extend(options.draw.then(|| Drawing::of(&scop)));
         if let Some(reason) = context.stopped {
             return Ok(Outcome::Unchanged(reason));
         }
@@ -308,6 +323,7 @@ impl Driver<'_> {
             code = codegen::counted(code, &(name + &place.unwrap_or_default()));
         }
         ir::verify_module(&code.module).map_err(|error| Reason::Internal(error.to_string()))?;
+        explanation.describe(&scop, &ast, &context.transforms, force);
         let mut checks: Vec<String> = Vec::new();
         for assumption in scop.assumptions {
             if !checks.contains(&assumption.description) {
@@ -318,6 +334,7 @@ impl Driver<'_> {
             Box::new(Replacement { region, code, speed: (context.speed * 100.0) as u32 });
         let reason = match imported {
             Some(_) => "its jscop file asks for it".into(),
+            None if context.is_directed => "its directives ask for it".into(),
             None => format!(
                 "it is expected to run {:.1} times as fast",
                 f64::from(replacement.speed) / 100.0

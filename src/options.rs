@@ -13,6 +13,8 @@ pub struct Options {
     pub budget: u64,
     /// Print each Scop and its new loops to standard error.
     pub dump: bool,
+    /// Give each verdict its [drawings](crate::explain::Drawing).
+    pub draw: bool,
     /// Make new code count its entries, failed checks and cycles; see [`crate::COUNTERS`].
     pub count: bool,
     /// Where to export and import jscop files.
@@ -27,6 +29,7 @@ impl Default for Options {
             passes: None,
             budget: 10_000_000,
             dump: false,
+            draw: false,
             count: false,
             jscop: Default::default(),
         }

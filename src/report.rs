@@ -1,5 +1,6 @@
 //! One verdict for each loop nest.
 
+use crate::explain::Explanation;
 use crate::ir::{Block, SourceLoc};
 
 /// What became of a loop nest.
@@ -43,6 +44,8 @@ pub struct Nest {
     pub transforms: Vec<String>,
     /// What is checked at run time before the new code runs.
     pub checks: Vec<String>,
+    /// The details, on the lines of the source.
+    pub explanation: Explanation,
 }
 
 impl Nest {

@@ -35,7 +35,7 @@ pub fn hints(lp: &Loop) -> LoopHints {
     // Only clang records where a loop starts. The test in its header is the next best.
     let header = lp.header.instructions().filter_map(Value::debug_location);
     let loc = properties.iter().copied().chain(header).find_map(Metadata::as_location);
-    LoopHints { unroll: None, visited, loc: loc.map(source_loc) }
+    LoopHints { unroll: None, visited, loc: loc.map(source_loc), directives: Default::default() }
 }
 
 /// Records that the loop has had its verdict, for callers that inline it.

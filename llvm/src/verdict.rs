@@ -23,6 +23,7 @@ pub fn reject_all(function: Function, loops: &[Loop], reason: &str) -> Vec<Nest>
         reason: reason.to_owned(),
         transforms: Vec::new(),
         checks: Vec::new(),
+        explanation: Default::default(),
     };
     loops.iter().filter(|lp| lp.depth == 1).filter(is_new).map(reject).collect()
 }

@@ -12,6 +12,7 @@ mod peel;
 mod print;
 mod promote;
 mod range;
+mod source;
 mod storage;
 mod worth;
 

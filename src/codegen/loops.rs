@@ -144,6 +144,7 @@ impl Emitter<'_, '_> {
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
             let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 4 } else { 1 });
+            let unroll = each.asked_plain_unroll(&self.unit.ast.scop).or(unroll);
             let (last, step) = (self.expr(last), self.int(step));
             self.advance(counter, last, step, unroll, |this, value| {
                 this.bind(each.counter, value);
@@ -186,7 +187,8 @@ impl Emitter<'_, '_> {
         let (counter, outside) = (self.counter(&low), self.tile.copies[0].clone());
         let mut run = |rows: u32, last: &Expr| {
             let (last, step) = (self.expr(last), self.int(rows.into()));
-            self.advance(counter, last, step, Some(1), |this, first| {
+            let unroll = each.asked_unroll(&self.unit.ast.scop).or(Some(1));
+            self.advance(counter, last, step, unroll, |this, first| {
                 let first = Expr::from(this.name(first));
                 let copy = |row: u32| {
                     let mut copy = Copy { row, ..outside.clone() };
@@ -246,17 +248,16 @@ impl Emitter<'_, '_> {
         let full = |this: &mut Self, x| this.strip(&strips, x, lanes, vectors, None);
         let partial =
             |this: &mut Self, x| this.strip(&strips, x, tail_lanes, tail_vectors, Some(is_tail));
+        let unroll = each.asked_unroll(&self.unit.ast.scop).or(Some(1));
         if !ragged_start {
-            self.advance(counter, last_full, step, Some(1), full);
+            self.advance(counter, last_full, step, unroll, full);
             return self.advance(counter, last, tail_step, Some(1), partial);
         }
         let first_full = self.expr(&step_at(&(&spread.core.0 + (strips.scale - 1))));
         self.repeat(Some(1), |this| {
             let x = this.b.get(counter);
             let inside = this.compare(IntCmp::Sge, x, first_full);
-            this.only_if(Some(inside), |this| {
-                this.advance(counter, last_full, step, Some(1), full)
-            });
+            this.only_if(Some(inside), |this| this.advance(counter, last_full, step, unroll, full));
             let x = this.b.get(counter);
             let more = this.compare(IntCmp::Sle, x, last);
             this.only_if(Some(more), |this| partial(this, x));

@@ -1,6 +1,6 @@
 //! Dependences as text.
 
-use super::{DependenceKind, Dependences, Parallelism};
+use super::{Dependences, Parallelism};
 use crate::isl::Result;
 use crate::scop::{Member, Scop, Tree};
 
@@ -9,11 +9,7 @@ impl Dependences {
     pub fn describe(&self, scop: &Scop) -> Result<String> {
         let mut lines = Vec::new();
         for dependence in &self.all {
-            let kind = match dependence.kind {
-                DependenceKind::Flow => "flow",
-                DependenceKind::Anti => "anti",
-                DependenceKind::Output => "output",
-            };
+            let kind = dependence.kind.name();
             let reduction = dependence.reduction.map(|found| format!(" ({})", found.op.name()));
             let pairs = dependence.relation.gist_params(&scop.context)?;
             let array = &scop.arrays[dependence.array].name;

@@ -1,5 +1,6 @@
 //! Dependences between statement instances, and what follows from them.
 
+mod cause;
 mod describe;
 mod find;
 mod flow;
@@ -10,6 +11,7 @@ mod reduction;
 
 use std::collections::BTreeMap;
 
+pub(crate) use cause::Example;
 pub(crate) use flow::Flow;
 pub(crate) use free::free_instances;
 pub use legality::{Violation, check_schedule};

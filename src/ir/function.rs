@@ -23,7 +23,9 @@ pub struct Value(u32);
 entity_impl!(Value, "v");
 
 /// A place in the user's source.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct SourceLoc {
     /// The path, as the compiler was given it.
     pub file: Arc<str>,
@@ -151,6 +153,8 @@ pub struct LoopHints {
     /// The loop came in by inlining, and has had its verdict: it is expected to run at this
     /// percentage of its original speed (100 if it was left alone).
     pub visited: Option<u32>,
+    /// What the user asks of it.
+    pub directives: super::Directives,
     /// Where the loop starts.
     pub loc: Option<SourceLoc>,
 }

@@ -8,6 +8,7 @@ mod builder;
 mod c;
 mod cfg;
 mod cleanup;
+mod directives;
 mod function;
 mod interpret;
 mod names;
@@ -25,6 +26,7 @@ pub use builder::{Builder, Variable};
 pub(crate) use c::is_c_identifier;
 pub use c::{EmitError, emit_c};
 pub use cfg::Cfg;
+pub use directives::{BadDirective, Directives};
 pub use function::{
     Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,
     Value, ValueData, ValueDef,

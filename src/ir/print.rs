@@ -98,6 +98,8 @@ impl<'a> Printer<'a> {
         }
         words.extend(data.hints.unroll.map(|count| format!("unroll {count}")));
         words.extend(data.hints.visited.map(|speed| format!("visited {speed}")));
+        let directives = Some(data.hints.directives).filter(|it| !it.is_empty());
+        words.extend(directives.map(|directives| format!("asks \"{directives}\"")));
         words.extend(data.hints.loc.as_ref().map(location));
         words.join(" ")
     }

@@ -18,6 +18,17 @@ pub(super) const SCALARS: [(Scalar, &str); 9] = [
     (Scalar::Opaque, "opaque"),
 ];
 
+impl Op {
+    /// One word for it, as if it were a function.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Op::FCmp(cmp) => cmp.name(),
+            Op::Call(callee) => &callee.name,
+            other => mnemonic(other),
+        }
+    }
+}
+
 /// The word that starts an instruction.
 pub(super) fn mnemonic(op: &Op) -> &'static str {
     match op {

@@ -90,6 +90,11 @@ impl Ctx {
         work()
     }
 
+    /// Runs `work` on a budget of its own, and charges the enclosing one nothing.
+    pub(crate) fn aside<T>(&self, operations: u64, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.unmetered(|| self.with_budget(operations, work))
+    }
+
     /// Runs `work` free of charge, so that cloning and printing neither fail nor change a result.
     pub(super) fn unmetered<T>(&self, work: impl FnOnce() -> T) -> T {
         let _outer = RestoreLimit { ctx: self, limit: self.limit() };

@@ -35,6 +35,7 @@ pub use pipeline::{Observer, Pipeline, UnknownPass};
 pub use record::PassRecord;
 pub use verify::verify;
 
+use crate::explain::Label;
 use crate::isl::Result;
 use crate::scop::Scop;
 use crate::{Options, Target};
@@ -73,6 +74,10 @@ pub struct PassContext<'a> {
     pub original_cycles: Option<f64>,
     /// Why the region is not worth more work. Setting it ends the pipeline.
     pub stopped: Option<&'static str>,
+    /// The order is the one that the user's directives ask for, whether it pays or not.
+    pub is_directed: bool,
+    /// The directives that could not be followed.
+    pub refusals: Vec<Label>,
     /// The passes that have run, in order.
     pub records: Vec<PassRecord>,
     /// The record of the pass that is running.
@@ -91,6 +96,8 @@ impl<'a> PassContext<'a> {
             speed: 1.0,
             original_cycles: None,
             stopped: None,
+            is_directed: false,
+            refusals: Vec::new(),
             records: Vec::new(),
             current: PassRecord::default(),
         }

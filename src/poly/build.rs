@@ -190,6 +190,7 @@ pub(super) fn add_loop(scop: &mut Scop) -> crate::scop::LoopId {
         name: format!("loop{}", scop.loops.len()),
         conditional: false,
         break_even: 0,
+        hints: Default::default(),
     })
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::Dependence;
 use super::notation::Names;
-use super::{Dependence, DependenceKind};
-use crate::isl::{self, Dim, Map, Set};
+use crate::dependence::Example;
+use crate::isl::{self, Map};
 
 /// Why something was refused. Each prints as one line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,21 +66,15 @@ impl Violation {
     ) -> isl::Result<Violation> {
         let (source, sink) = (&names.stmts[broken.source], &names.stmts[broken.sink]);
         let pairs = pairs.coalesce()?.drop_unused_params()?;
-        let (params, inputs) = (pairs.dim(Dim::Param)?, pairs.dim(Dim::In)?);
-        let all = pairs.wrap()?.flatten()?.move_dims(Dim::Set, 0, Dim::Param, 0, params)?;
-        let values = small_point(&all)?;
-        let mut example = format!(
-            "{source}[{}] must run before {sink}[{}]",
-            values[params..params + inputs].join(", "),
-            values[params + inputs..].join(", ")
-        );
-        let binding = |position: usize| {
-            let name = names.param(&pairs.dim_name(Dim::Param, position)?);
-            Ok(format!("{name} = {}", values[position]))
-        };
-        let bindings = (0..params).map(binding).collect::<isl::Result<Vec<_>>>()?;
-        if params > 0 {
-            example += &format!(" (with {})", bindings.join(", "));
+        let pair = Example::of(&pairs)?;
+        let tuple =
+            |values: &[i64]| values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+        let (first, second) = (tuple(&pair.source), tuple(&pair.sink));
+        let mut example = format!("{source}[{first}] must run before {sink}[{second}]");
+        let bindings =
+            pair.params.iter().map(|(name, value)| format!("{} = {value}", names.param(name)));
+        if !pair.params.is_empty() {
+            example += &format!(" (with {})", bindings.collect::<Vec<_>>().join(", "));
         }
         let dependence = Dependence {
             kind: broken.kind,
@@ -92,33 +87,16 @@ impl Violation {
     }
 }
 
-/// The coordinates of a point of `set`: the first with no negative one, if there is such a point.
-fn small_point(set: &Set) -> isl::Result<Vec<String>> {
-    let dims = set.dim(Dim::Set)?;
-    let natural =
-        (0..dims).try_fold(set.clone(), |set, dim| set.lower_bound_val(Dim::Set, dim, 0))?;
-    let point = if natural.is_empty()? { set.clone() } else { natural.lexmin()? }.sample_point()?;
-    (0..dims).map(|dim| Ok(point.coordinate_val(Dim::Set, dim)?.to_string())).collect()
-}
-
-fn kind_name(kind: DependenceKind) -> &'static str {
-    match kind {
-        DependenceKind::Flow => "flow",
-        DependenceKind::Anti => "anti",
-        DependenceKind::Output => "output",
-    }
-}
-
 impl Display for Dependence {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", kind_name(self.kind), self.array, self.relation)
+        write!(f, "{} {} {}", self.kind.name(), self.array, self.relation)
     }
 }
 
 impl Display for Violation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Dependence { kind, array, source, sink, .. } = &self.dependence;
-        let (kind, example) = (kind_name(*kind), &self.example);
+        let (kind, example) = (kind.name(), &self.example);
         write!(f, "it breaks the {kind} dependence on {array} from {source} to {sink}: {example}")
     }
 }

@@ -37,7 +37,8 @@ pub use description::{Access, Array, Description, Statement};
 pub use error::{Error, Violation};
 
 use crate::dependence::{self, Dependences, check_schedule};
-use crate::expr::Cond;
+use crate::explain::Drawing;
+use crate::expr::{Cond, Var};
 use crate::isl;
 use crate::scop::{Scop, StmtId, Tree};
 use notation::Names;
@@ -115,6 +116,16 @@ impl Model {
         self.commit(order::parse(&self.scop, &self.names, texts)?)
     }
 
+    /// What to show of the current schedule. Counters are called `i0`, `i1` and so on.
+    pub fn draw(&self) -> Result<Drawing, Error> {
+        let loops = Some(self.ast()?.to_string());
+        let mut scop = Scop { schedule: order::tree(&self.scop, &self.order), ..self.scop.clone() };
+        for (depth, &id) in self.scop.stmts.values().flat_map(|it| it.loops.iter().enumerate()) {
+            scop.loops[id].name = Var::Counter(depth).to_string();
+        }
+        Ok(Drawing { loops, ..Drawing::with_names(&scop, &|stmt| self.names.stmts[stmt].clone()) })
+    }
+
     fn refill_budget(&self) {
         self.scop.ctx().set_budget(BUDGET);
     }
@@ -156,13 +167,6 @@ pub(crate) fn check(
     tree: &Tree,
 ) -> Result<(), Error> {
     let Some(broken) = check_schedule(scop, dependences, tree)? else { return Ok(()) };
-    for dependence in flow_first(dependences) {
-        if (dependence.source, dependence.sink) == (broken.source, broken.sink) {
-            let pairs = dependence.relation.intersect(&broken.pairs)?;
-            if !pairs.is_empty()? {
-                return Err(Error::Illegal(Box::new(Violation::new(names, dependence, &pairs)?)));
-            }
-        }
-    }
-    Err(Error::Internal(format!("no dependence holds {}", broken.pairs)))
+    let cause = dependences.cause(&broken)?;
+    Err(Error::Illegal(Box::new(Violation::new(names, &cause, &cause.relation)?)))
 }

@@ -8,7 +8,9 @@ mod band;
 mod blocks;
 mod cost;
 mod describe;
+mod directed;
 mod directions;
+mod forbidden;
 mod fuse;
 mod kernel;
 mod pivot;
@@ -87,6 +89,10 @@ impl ScopPass for Schedule {
         if speed < MIN_GAIN && !options.force {
             (best.scop, best.tree, best.rewrite, speed) =
                 (scop.clone(), scop.schedule.clone(), None, 1.0);
+            (best.dependences, best.graph, best.sizes) = as_it_came.clone();
+        }
+        if let Some(tree) = directed::follow(scop, &as_it_came, context)? {
+            (best.scop, best.tree, best.rewrite) = (scop.clone(), tree, None);
             (best.dependences, best.graph, best.sizes) = as_it_came;
         }
         if options.threads {
@@ -95,6 +101,8 @@ impl ScopPass for Schedule {
             let threaded = threads::add_threads(&model, &best.tree, options.force);
             if threaded != best.tree {
                 (best.tree, speed) = (threaded, speed * THREAD_GAIN);
+            } else {
+                directed::refuse_threads(scop, &*context.analyses.get(scop)?, context)?;
             }
         }
         context.speed = speed;

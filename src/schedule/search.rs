@@ -52,7 +52,8 @@ impl<'a> Search<'a> {
 
     pub fn plan(&mut self, tree: Tree, placed: Depths, hidden: f64) -> Plan {
         self.effort += tree.stmts().len();
-        Plan { cost: self.model.cost(&tree, placed) + hidden, tree, hidden }
+        let penalty = super::forbidden::penalty(self.model.scop, &tree);
+        Plan { cost: self.model.cost(&tree, placed) + hidden + penalty, tree, hidden }
     }
 
     /// The loops around all of `group` that are not placed.

@@ -87,6 +87,9 @@ fn values(
     id: LoopId,
     stmts: &[StmtId],
 ) -> Result<Option<std::ops::RangeInclusive<i64>>> {
+    if super::forbidden::must_stay(&scop.loops[id].hints.directives) {
+        return Ok(None);
+    }
     let Some((low, high)) = constant_range(scop, id, stmts)? else { return Ok(None) };
     let (mut nodes, mut limit) = (0, MAX_TAPS);
     for &stmt in stmts {

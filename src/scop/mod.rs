@@ -11,6 +11,7 @@ pub(crate) mod detect;
 mod print;
 mod rejection;
 mod rows;
+mod steps;
 mod tree;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -24,7 +25,7 @@ pub use tree::{LoopKind, Member, Pack, TileSize, Tree};
 
 pub use crate::analysis::LoopId;
 use crate::expr::{Cond, Expr, ParamId};
-use crate::ir::{Flags, Op, SourceLoc, Type};
+use crate::ir::{Flags, LoopHints, Op, SourceLoc, Type};
 use crate::isl::{Ctx, Set};
 
 /// A statement.
@@ -110,6 +111,8 @@ pub struct SourceLoop {
     pub conditional: bool,
     /// With fewer iterations than about this, the schedule is not expected to gain.
     pub break_even: i64,
+    /// Where it starts, and what the user asks of it.
+    pub hints: LoopHints,
 }
 
 /// Memory that statements address by subscripts.

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Body, LoopKind, Member, Node, NodeId, Place, Scop, StmtId, Tree};
-use crate::ir::Op;
 
 impl Display for Scop {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -74,20 +73,8 @@ impl Scop {
             Node::Read(place, _) => self.place_text(place),
             Node::Apply { .. } if depth >= 8 => id.to_string(),
             Node::Apply { op, args, .. } => {
-                let name = match op {
-                    Op::Unary(op) => op.name(),
-                    Op::Binary(op) => op.name(),
-                    Op::Ternary(op) => op.name(),
-                    Op::Cast(op) => op.name(),
-                    Op::ICmp(op) => op.name(),
-                    Op::FCmp(op) => op.name(),
-                    Op::Call(callee) => &callee.name,
-                    Op::Select => "select",
-                    Op::PtrAdd => "ptradd",
-                    _ => "op",
-                };
                 let args: Vec<_> = args.iter().map(|&arg| self.node_text(arg, depth + 1)).collect();
-                format!("{name}({})", args.join(", "))
+                format!("{}({})", op.name(), args.join(", "))
             }
         }
     }

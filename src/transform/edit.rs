@@ -60,6 +60,7 @@ pub(super) fn add_loops(scop: &mut Scop, array: ArrayId, count: usize) -> Vec<Lo
         name: format!("{name}.{dim}"),
         conditional: false,
         break_even: 0,
+        hints: Default::default(),
     };
     (0..count).map(|dim| scop.loops.push(new(dim))).collect()
 }

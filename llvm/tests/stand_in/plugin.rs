@@ -55,6 +55,7 @@ fn optimize(function: &Function, target: &Target, options: &Options) -> Optimize
             modelled: true,
             reason: "it was copied".into(),
             transforms: vec!["copy".into()],
+            explanation: Default::default(),
             checks: Vec::new(),
         });
         optimized.replacements.push(Replacement { region, code, speed: 250 });

@@ -107,6 +107,11 @@ fn loop_hints(cursor: &mut Cursor) -> Result<LoopHints> {
             hints.unroll = Some(cursor.number("a count")?);
         } else if cursor.eat("visited") {
             hints.visited = Some(cursor.number("a percentage")?);
+        } else if cursor.eat("asks") {
+            let Ok(directives) = cursor.text("directives in quotes")?.parse() else {
+                return cursor.expected("directives such as \"tile 32, threads\" before this");
+            };
+            hints.directives = directives;
         } else if cursor.eat("at") {
             hints.loc = Some(cursor.location()?);
         } else {

@@ -109,6 +109,7 @@ fn source_loops(
             name: name.unwrap_or_else(|| format!("loop{}", the_loop.depth + 1)),
             conditional: false,
             break_even: 0,
+            hints: function.blocks[the_loop.header].hints.clone(),
         }
     };
     structure.loops.all.values().map(describe).collect()

@@ -1,0 +1,57 @@
+//! What a user can do about a rejection. The program's tests follow each piece of advice.
+
+use crate::scop::Reason;
+
+/// How what a nest contains starts, and the advice.
+const CONTENTS: &[(&str, &str)] = &[
+    ("a call to `malloc", ALLOCATION),
+    ("a call to `calloc", ALLOCATION),
+    ("a call to `free", ALLOCATION),
+    ("a call to `operator new", ALLOCATION),
+    ("a call to `operator delete", ALLOCATION),
+    (
+        "a call to `",
+        "move the call out of the nest, or let it be inlined: define the function `static inline` \
+         in this file",
+    ),
+    ("a call through a pointer", "call the function by its name, so that it can be inlined"),
+    ("a volatile", "work on a plain copy, and use the volatile one before or after the nest"),
+    ("an atomic", "work on a plain copy, and use the atomic one before or after the nest"),
+    ("a local variable that is kept in memory", "declare the variable before the nest"),
+    ("a variable-length array", "declare the array before the nest"),
+    ("an overflow check", "compile this file without `-ftrapv` and `-fsanitize=undefined`"),
+    ("a prefetch", "remove it: the new loops prefetch where that pays"),
+    ("an operation on `long double`", "use `double`, if that is precise enough"),
+    ("a vector operation", "write the nest with scalars: the new loops get vectors of their own"),
+    (
+        "a store that might change a size",
+        "copy the sizes and pointers to local variables before the nest",
+    ),
+];
+
+const ALLOCATION: &str = "allocate the memory once, before the nest, and free it after";
+const KNOWN_RANGE: &str = "if a bound is known beforehand, loop up to it, and put the test in an \
+    `if` around the body";
+
+pub(super) fn about(reason: &Reason) -> Option<&'static str> {
+    Some(match reason {
+        Reason::Unsupported(what) => CONTENTS.iter().find(|(start, _)| what.starts_with(start))?.1,
+        Reason::NonAffineBound(_) | Reason::SeveralExits | Reason::TangledExit => KNOWN_RANGE,
+        Reason::NonAffineAddress(what) if what.contains("read from memory") => {
+            "a read through an index works if the nest's pointers are `restrict`; a write through \
+             one must move out of the nest"
+        }
+        Reason::NonAffineAddress(_) => {
+            "write subscripts as sums of counters times sizes, such as `i * n + j`"
+        }
+        Reason::NonAffineAssertion(_) => {
+            "check the data before the nest, or turn assertions off with `-DNDEBUG`"
+        }
+        Reason::NotHoistable(_) => "if it is safe to, compute it into a variable before the nest",
+        Reason::Irreducible => "replace the `goto` into the loop by a flag or a first iteration",
+        Reason::FoldableProduct => "compile with `-ffp-contract=off`",
+        Reason::TooLarge { .. } | Reason::OverBudget => "split the nest into smaller ones",
+        Reason::Internal(_) => "this is a bug in polyloom: please report it, with this file",
+        _ => return None,
+    })
+}
