@@ -2,7 +2,7 @@
 
 use polyloom::Target;
 
-use crate::harness::{Input, Kernel};
+use crate::harness::{Input, Kernel, TARGETS};
 use crate::kernels::PRODUCT;
 
 #[test]
@@ -121,4 +121,54 @@ fn many_arrays_are_sorted_rather_than_compared_in_pairs() {
     let placed = |shift| Input { overlap: Some(("A0", "A17", shift)), ..Input::new(&[5]) };
     trial.runs(&[5]).falls_back(&placed(24));
     assert_eq!(trial.agrees(&placed(25)).new_code, 1);
+}
+
+#[test]
+fn a_table_that_the_nest_overwrites() {
+    let kernel = Kernel::new(
+        "void f(int n, unsigned A[n][n], unsigned I[n][n], unsigned T[16]) {
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) A[i][j] += T[I[i][j] & 15];
+        }",
+    );
+    for target in &TARGETS {
+        let trial = kernel.forced(target);
+        let placed =
+            |host, guest, shift| Input { overlap: Some((host, guest, shift)), ..Input::new(&[19]) };
+        trial.did("vectorized").runs(&[19]);
+        trial.falls_back(&placed("T", "A", 15)).falls_back(&placed("A", "T", 360));
+        trial.falls_back(&placed("A", "I", 1));
+        assert_eq!(trial.agrees(&placed("T", "A", 16)).new_code, 1);
+    }
+}
+
+#[test]
+fn a_mask_that_the_nest_overwrites() {
+    let kernel = Kernel::new(
+        "void f(int n, int A[n][n], int M[n][n]) {
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) if (M[i][j] > 0) A[i][j] = -j;
+        }",
+    );
+    for target in &TARGETS {
+        let trial = kernel.forced(target);
+        trial.did("vectorized").runs(&[19]);
+        for (host, guest) in [("A", "M"), ("M", "A")] {
+            trial.falls_back(&Input { overlap: Some((host, guest, 18)), ..Input::new(&[19]) });
+        }
+    }
+}
+
+/// No element is above 9, so the arrays behind the mask need not exist.
+#[test]
+fn lanes_that_are_off_neither_gather_nor_call() {
+    let kernel = Kernel::new(
+        "void f(int n, int M[n][n], double A[0][n], double T[0]) {
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++)
+                if (M[i][j] > 9) A[i][j] = T[M[i][j] & 7] + log(M[i][j] - 20.0) + sqrt(M[i][j]);
+        }",
+    );
+    for target in &TARGETS {
+        let optimized = kernel.forced(target);
+        optimized.agrees(&Input::new(&[19]));
+        assert!(!optimized.optimized.replacements.is_empty(), "{optimized}");
+    }
 }

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod c;
+mod faults;
 mod harness;
 mod kernels;
 mod legality;

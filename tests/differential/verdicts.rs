@@ -1,8 +1,8 @@
 //! Nests that stay as they were say why.
 
-use polyloom::{Options, Target, Verdict};
+use polyloom::Target;
 
-use crate::harness::{Input, Kernel, threaded};
+use crate::harness::Kernel;
 
 const PARAMS: &str = "int n, int m, double A[n][m], double B[n][m], int I[n]";
 
@@ -61,29 +61,4 @@ fn each_odd_control_flow_names_its_cause() {
     }
     let endless = "func @f(%A: ptr) { jump head\n head: store 1.0, %A; jump head\n }";
     assert_refused(&Kernel::from_ir("double A[1]", endless), "a loop never ends");
-}
-
-/// The budget runs out in each phase in turn, until there is enough of it.
-#[test]
-fn any_budget_gives_right_code_or_says_that_it_ran_out() {
-    let kernel = Kernel::new(
-        "void f(int n, double A[n][n], double B[n][n]) {
-            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
-                double s = B[i][j];
-                for (int k = 0; k < i; k++) s -= A[i][k] * B[k][j];
-                B[i][j] = s;
-            }
-        }",
-    );
-    for budget in std::iter::successors(Some(0), |budget| Some(budget + budget / 8 + 1)) {
-        let trial = kernel.optimize(&Target::AVX2, &Options { budget, ..threaded() });
-        let nest = &trial.optimized.nests[0];
-        trial.agrees(&Input::new(&[9]));
-        if nest.modelled {
-            assert!(nest.verdict == Verdict::Optimized && budget > 1000, "{budget}\n{trial}");
-            trial.runs(&[30]);
-            return;
-        }
-        assert!(nest.reason.contains("more than the budget"), "{budget}\n{trial}");
-    }
 }

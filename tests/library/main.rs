@@ -4,5 +4,6 @@ mod edits;
 mod emit;
 mod exchange;
 mod files;
+mod mutants;
 mod programs;
 mod replay;

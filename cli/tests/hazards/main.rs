@@ -1,10 +1,12 @@
 //! Programs and compiler flags that trip loop optimizers up, against plain clang.
 
+mod stress;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::path::Path;
 
-use support::{Folder, PRODUCT, succeeds};
+use support::{Folder, succeeds};
 
 /// Transforms all that can be, in small tiles and on several threads.
 const AGGRESSIVE: &str = "-fpolyloom-force -fpolyloom-threads -fpolyloom-caches=4,16,64";
@@ -47,15 +49,6 @@ fn hazards_print_what_they_do_under_clang() {
         scope.spawn(|| check_hazards(0));
         check_hazards(1);
     });
-}
-
-#[test]
-fn the_same_source_gives_the_same_object() {
-    let folder = Folder::with(&[("p.c", PRODUCT)]);
-    for object in ["first.o", "second.o"] {
-        folder.run(&format!("polyloom cc -O2 -g {AGGRESSIVE} -c p.c -o {object}"));
-    }
-    assert!(folder.read("first.o") == folder.read("second.o"));
 }
 
 #[test]
