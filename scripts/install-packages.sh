@@ -9,7 +9,8 @@ set -euo pipefail
 
 llvm=22
 group=${1-}
-packages=(build-essential pkgconf "clang-$llvm" "llvm-$llvm-dev" "libomp-$llvm-dev")
+packages=(build-essential pkgconf "clang-$llvm" "llvm-$llvm-dev" "libomp-$llvm-dev"
+    "libclang-rt-$llvm-dev")
 case $group in
 '') ;;
 bench) packages+=("libpolly-$llvm-dev" libopenblas-dev) ;;
