@@ -39,6 +39,7 @@
 
 mod analysis;
 mod ast;
+mod code_size;
 mod codegen;
 pub mod dependence;
 mod directed;

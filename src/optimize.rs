@@ -20,6 +20,8 @@ pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,del
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
+/// The loops inside one that has used up its budget get this fraction of it each.
+const RETRY_SHARE: u64 = 4;
 
 /// A part of a function with one entry block and one exit block.
 #[derive(Clone, Debug)]
@@ -127,6 +129,7 @@ fn drive(
         target,
         options,
         pipeline,
+        budget: options.budget,
         detector: Detector::new(function),
         replacements: Vec::new(),
         errors: Vec::new(),
@@ -143,6 +146,8 @@ struct Driver<'a> {
     target: &'a Target,
     options: &'a Options,
     pipeline: Result<&'a Pipeline, &'a UnknownPass>,
+    /// The isl operations that the next region may use.
+    budget: u64,
     detector: Detector<'a>,
     replacements: Vec<Replacement>,
     errors: Vec<String>,
@@ -201,6 +206,7 @@ impl Driver<'_> {
                 .or(panic.downcast_ref::<&str>().copied());
             Err(Reason::Internal(message.unwrap_or("a panic").into()).into())
         });
+        let budget = self.budget;
         match attempt {
             Ok(Outcome::Replaced { replacement, reason, transforms, checks }) => {
                 self.detector.replace(&replacement.region);
@@ -220,6 +226,9 @@ impl Driver<'_> {
             }
             Ok(Outcome::TooCoarse(reason)) => nest.reason = reason.into(),
             Err(rejection) => {
+                if rejection.reason == Reason::OverBudget {
+                    self.budget /= RETRY_SHARE;
+                }
                 nest.explanation.reject(&rejection);
                 (nest.verdict, nest.modelled, nest.reason) =
                     (Verdict::Rejected, false, rejection.to_string())
@@ -241,6 +250,7 @@ impl Driver<'_> {
             nest.transforms.extend(part.transforms);
             nest.checks.extend(part.checks);
         }
+        self.budget = budget;
         nest
     }
 
@@ -262,7 +272,7 @@ impl Driver<'_> {
             return Ok(Outcome::Unchanged("a single loop has no other order"));
         }
         let ctx = Ctx::new();
-        ctx.set_budget(options.budget);
+        ctx.set_budget(self.budget);
         let mut scop = builder::build(&ctx, &function)?;
         if scop.loops.values().any(|inner| inner.conditional) && !force && !wishes.reorder() {
             return Ok(Outcome::TooCoarse(
@@ -317,6 +327,7 @@ impl Driver<'_> {
         let name = format!("{}.region{}", self.function.name, self.replacements.len());
         let mut code = codegen::generate(&ast, self.target, &name, force)
             .map_err(|error| Reason::NoCode(error.to_string()))?;
+        crate::code_size::check(&code.module)?;
         if options.count && self.target.hosted {
             let loc = self.function.blocks[region.entry].hints.loc.as_ref();
             let place = loc.map(|loc| format!(" at {}:{}", loc.file, loc.line));

@@ -27,7 +27,7 @@ impl Default for Options {
             threads: false,
             force: false,
             passes: None,
-            budget: 10_000_000,
+            budget: 5_000_000,
             dump: false,
             draw: false,
             count: false,

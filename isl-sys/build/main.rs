@@ -16,6 +16,9 @@ const HEADERS: &str = "aff ast ast_build constraint flow id ilp local_space map 
 const INTEGER_SOURCES: &str = "isl_imath.c isl_int_sioimath.c isl_val_sioimath.c \
     imath_wrap/gmp_compat.c imath_wrap/imath.c imath_wrap/imrat.c";
 
+/// The second includes `isl_tab.c`, and takes its place.
+const OUR_SOURCES: [&str; 2] = ["src/counters.c", "src/metered_tab.c"];
+
 /// What isl's `configure` finds on a POSIX system with GCC or clang.
 const CONFIG: &str = "\
 #define HAVE___ATTRIBUTE__ 1
@@ -29,7 +32,7 @@ const CONFIG: &str = "\
 ";
 
 fn main() -> Result<()> {
-    println!("cargo::rerun-if-changed=src/counters.c");
+    OUR_SOURCES.iter().for_each(|file| println!("cargo::rerun-if-changed={file}"));
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let isl = source::locate(&out)?;
     configure(&isl, &out)?;
@@ -39,9 +42,9 @@ fn main() -> Result<()> {
     fs::write(out.join("bindings.rs"), bindings::generate(&preprocess(build.clone(), &out)?))?;
 
     build
-        .files(source::library_files(&isl)?)
+        .files(source::library_files(&isl)?.iter().filter(|file| !file.ends_with("isl_tab.c")))
         .files(INTEGER_SOURCES.split_whitespace().map(|file| isl.join(file)))
-        .file("src/counters.c")
+        .files(OUR_SOURCES)
         // libLLVM exports an older isl under the same names.
         .flag("-fvisibility=hidden")
         .opt_level(2)

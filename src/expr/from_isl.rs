@@ -91,28 +91,33 @@ impl Bounds {
         if pieces.len() <= 1 {
             return Ok(pieces.pop());
         }
-        // An empty piece must not widen the interval, so each yields to those that are occupied.
-        let mut all = pieces.remove(0);
-        for next in pieces {
-            let join = |a: &Expr, b: &Expr, both: Expr| {
-                let first_is_in = Expr::select(next.occupied.clone(), both, a.clone());
-                Expr::select(all.occupied.clone(), first_is_in, b.clone())
-            };
-            all = Bounds {
-                low: join(&all.low, &next.low, Expr::min_of([all.low.clone(), next.low.clone()])),
-                high: join(
-                    &all.high,
-                    &next.high,
-                    Expr::max_of([all.high.clone(), next.high.clone()]),
-                ),
-                occupied: Cond::any([all.occupied.clone(), next.occupied.clone()]),
-                within: Cond::TRUE,
-            };
-            if all.low.size() + all.high.size() > MAX_BOUND_SIZE {
-                return Err(Error::OverBudget);
+        Ok(Some(Bounds::around(&pieces)))
+    }
+
+    /// The interval around several. One that is empty must not widen it.
+    fn around(pieces: &[Bounds]) -> Bounds {
+        let ends = |end: fn(&Bounds) -> &Expr, extreme: fn(Vec<Expr>) -> Expr, idle: i64| {
+            let (mut all, mut occupied) = (end(&pieces[0]).clone(), pieces[0].occupied.clone());
+            for next in &pieces[1..] {
+                let both = extreme(vec![all.clone(), end(next).clone()]);
+                let first_is_in = Expr::select(next.occupied.clone(), both, all);
+                all = Expr::select(occupied.clone(), first_is_in, end(next).clone());
+                occupied = Cond::any([occupied, next.occupied.clone()]);
+                if all.size() > MAX_BOUND_SIZE {
+                    let own = |it: &Bounds| {
+                        Expr::select(it.occupied.clone(), end(it).clone(), idle.into())
+                    };
+                    return extreme(pieces.iter().map(own).collect());
+                }
             }
+            all
+        };
+        Bounds {
+            low: ends(|it| &it.low, Expr::min_of, FAR),
+            high: ends(|it| &it.high, Expr::max_of, -FAR),
+            occupied: Cond::any(pieces.iter().map(|it| it.occupied.clone())),
+            within: Cond::TRUE,
         }
-        Ok(Some(all))
     }
 
     /// Like [`Bounds::of`], but simpler and perhaps wider where the set has several pieces.
@@ -166,8 +171,11 @@ impl Bounds {
     }
 }
 
-/// Joining pieces can double an expression each time.
-const MAX_BOUND_SIZE: usize = 2000;
+/// Joining pieces exactly can double an expression each time.
+const MAX_BOUND_SIZE: usize = 200;
+/// Past that size, an empty piece counts as the interval from this down to its negative. That widens
+/// only an interval that lies wholly beyond it.
+const FAR: i64 = 1 << 31;
 
 /// Reads the expressions of isl's loop generator.
 pub(crate) struct AstReader;

@@ -46,6 +46,9 @@ struct Owner(NonNull<sys::isl_ctx>);
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        // SAFETY: the context is live.
+        let leaked = unsafe { sys::polyloom_isl_get_references(self.0.as_ptr()) };
+        debug_assert!(leaked == 0 || std::thread::panicking(), "isl leaks {leaked} objects");
         // SAFETY: no handle is left. If isl leaked an object, it declines to free the context.
         unsafe { sys::isl_ctx_free(self.0.as_ptr()) }
     }
@@ -70,7 +73,8 @@ impl Ctx {
         Self(Rc::new(Owner(raw)))
     }
 
-    /// The operations used so far. isl counts one for each allocation and each simplex pivot.
+    /// The operations used so far. An allocation counts as one, and a simplex pivot as more the
+    /// larger its tableau and its numbers are.
     pub fn operations(&self) -> u64 {
         // SAFETY: the context is live.
         unsafe { sys::polyloom_isl_get_operations(self.raw()) - FIRST_COUNT }

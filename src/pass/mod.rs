@@ -69,6 +69,8 @@ pub struct PassContext<'a> {
     pub speed: f64,
     /// A pass has removed something that kept the original from being vectorized.
     pub was_irregular: bool,
+    /// The statements stand in for others, so only their order may change.
+    pub keeps_statements: bool,
     /// The expected cycles of the original, once a pass has estimated them. `speed` is relative to
     /// this, so that two versions of one Scop can be compared.
     pub original_cycles: Option<f64>,
@@ -93,6 +95,7 @@ impl<'a> PassContext<'a> {
             analyses: Analyses::default(),
             transforms: Vec::new(),
             was_irregular: false,
+            keeps_statements: false,
             speed: 1.0,
             original_cycles: None,
             stopped: None,

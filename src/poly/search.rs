@@ -72,6 +72,7 @@ impl Model {
 
         let options = Options { threads: false, ..options.clone() };
         let mut context = PassContext::new(target, &options);
+        context.keeps_statements = true;
         context.analyses.get::<Dependences>(&scop)?;
         for stmt in scop.stmts.keys() {
             scop.stmts[stmt].body = Body::Assign(stand_in(&mut scop, stmt)?);

@@ -74,7 +74,7 @@ impl ScopPass for Schedule {
             ),
         ];
         for (name, rewritten) in rewrites {
-            let Some(rewritten) = rewritten else { continue };
+            let Some(rewritten) = rewritten.filter(|_| !context.keeps_statements) else { continue };
             let dependences = Rc::new(Dependences::new(&rewritten)?);
             let rival = Choice::new(rewritten, dependences, context)?;
             if rival.cost * SOME_GAIN < best.cost.min(original) {

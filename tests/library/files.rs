@@ -95,6 +95,17 @@ fn a_flattened_product_gets_its_contiguous_loop_innermost() {
     assert!(lines[at - 1].ends_with("vector"), "{text}");
 }
 
+/// With bodies, this would get copies of its pivots, for which a jscop file has no place.
+#[test]
+fn optimizing_adds_no_statements() {
+    let lu = include_str!("../../jscop/lu.jscop");
+    let text = lu.replace("[k, j, i] -> MemRef_A[k, j]", "[k, i, i] -> MemRef_A[k, j]");
+    let (file, mut model) = load(text.as_bytes()).unwrap();
+    model.optimize(&Target::AVX2, &Options { force: true, ..Options::default() }).unwrap();
+    let bound = Bound::new(file.description(), 9);
+    assert!(text != lu && bound.allows(&bound.order(&model.schedules().unwrap())));
+}
+
 #[test]
 fn files_read_the_same_however_they_were_saved() {
     let expected = load(PRODUCT.as_bytes()).unwrap().1.dependences().unwrap();

@@ -8,7 +8,7 @@ use super::{Builder, Built};
 use crate::analysis::{Gate, LoopId, Need};
 use crate::expr::{Atom, Bounds, Cond, Expr, Var, map_of};
 use crate::ir::{Block, Type};
-use crate::isl::Set;
+use crate::isl::{self, Set};
 use crate::scop::{Assumption, AssumptionKind, MAX_PARAM_BITS, Reason};
 
 impl Builder<'_> {
@@ -141,7 +141,7 @@ impl Builder<'_> {
     }
 
     /// All the values that the expressions take in their blocks.
-    pub(super) fn values(&self, exprs: &[(Block, Expr)]) -> Built<Set> {
+    pub(super) fn values(&self, exprs: &[(Block, Expr)]) -> isl::Result<Set> {
         let mut values = Set::empty(&crate::expr::set_space(self.scop.ctx(), 1)?)?;
         let mut seen: Vec<(&Set, &Expr)> = Vec::new();
         for (block, expr) in exprs {

@@ -5,7 +5,7 @@ use super::{Builder, Built, delinearize};
 use crate::analysis::Symbol;
 use crate::expr::{Atom, Bounds, Cond, Expr, ParamId};
 use crate::ir::Type;
-use crate::isl::Set;
+use crate::isl::{self, Set};
 use crate::scop::{
     Assumption, AssumptionKind, Extent, Param, ParamSource, Reason, RowTable, Rows, Storage,
 };
@@ -14,6 +14,8 @@ const ROW_GAP: i64 = 64;
 /// With more pairs of arrays to keep apart, the arrays are sorted by address instead, as rows are.
 /// LLVM's time on a test for each pair grows faster still than their number.
 const MAX_PAIRS: usize = 120;
+/// The isl operations that exact bounds may take, where quick ones would do at a pinch.
+const EXACT_BUDGET: u64 = 100_000;
 
 /// The bytes that an array may touch.
 struct Span {
@@ -108,7 +110,8 @@ impl Builder<'_> {
             if bounds.as_ref().is_some_and(|it| has_quotient(&it.low) || has_quotient(&it.high))
                 || is_row && subscripts.iter().any(|(_, it)| has_quotient(it))
             {
-                bounds = exact_bounds(&self.values(&subscripts)?, &self.scop.context)?;
+                let exact = || exact_bounds(&self.values(&subscripts)?, &self.scop.context);
+                bounds = self.scop.ctx().with_budget(EXACT_BUDGET, exact).unwrap_or(bounds);
             }
             let Some(bounds) = bounds else {
                 return Ok(Vec::new());
@@ -199,7 +202,7 @@ fn has_quotient(expr: &Expr) -> bool {
 }
 
 /// The least and the greatest of `values`; `None` if there are none.
-fn exact_bounds(values: &Set, context: &Set) -> Built<Option<Bounds>> {
+fn exact_bounds(values: &Set, context: &Set) -> isl::Result<Option<Bounds>> {
     let values = values.intersect_params(context)?.coalesce()?;
     if values.is_empty()? {
         return Ok(None);
