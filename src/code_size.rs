@@ -5,7 +5,7 @@ use crate::scop::Reason;
 
 const MAX_INSTRUCTIONS: usize = 20_000;
 /// LLVM's schedulers compare each pair of accesses in a block: a thousand take seconds.
-const MAX_ACCESSES_IN_BLOCK: usize = 400;
+const MAX_ACCESSES_IN_BLOCK: usize = 800;
 
 /// Fails if `module` would be slow to compile.
 pub(crate) fn check(module: &Module) -> Result<(), Reason> {

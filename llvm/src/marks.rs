@@ -44,6 +44,11 @@ pub fn mark_visited(lp: &Loop, speed: u32) {
     set_properties(lp, VISITED, &[number(context, VISITED, speed)]);
 }
 
+/// Has the loop tried again.
+pub fn forget_verdict(lp: &Loop) {
+    set_properties(lp, VISITED, &[]);
+}
+
 /// Keeps LLVM from vectorizing or interleaving the loop, and has it unroll exactly `times` times.
 pub fn fix_shape(lp: &Loop, times: u32) {
     let context = lp.header.function().context();

@@ -45,6 +45,19 @@ thread_local! {
 
 /// The pass `polyloom-guard`. Returns whether it changed more than metadata.
 pub fn guard(function: Function, host: Host) -> bool {
+    let foreign_calls = || SESSION.with_borrow(|session| session.pending.foreign_calls(function));
+    let has_foreign_code = !foreign_calls().is_empty();
+    if has_foreign_code {
+        function.loops().iter().for_each(marks::forget_verdict);
+    }
+    let changed = guard_new_loops(function, host);
+    if has_foreign_code {
+        foreign_calls().into_iter().for_each(export::take_fallback);
+    }
+    changed || has_foreign_code
+}
+
+fn guard_new_loops(function: Function, host: Host) -> bool {
     // A coroutine comes back once it has been split into ordinary functions.
     if !function.has_cycle()
         || function.attributes(Position::Function).has("presplitcoroutine")

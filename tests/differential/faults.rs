@@ -77,3 +77,19 @@ fn a_panic_costs_one_nest() {
     assert_eq!(errors, [Some("as planned"), None]);
     assert_eq!(optimized.replacements.len(), 1);
 }
+
+/// Exact bounds on these subscripts take isl minutes, in few but very costly pivots.
+#[test]
+fn costly_bounds_give_way_to_quick_ones() {
+    let kernel = Kernel::new(
+        "void f(long n, long o, long ld, unsigned A[99 * ld], unsigned B[n]) {
+            for (long i = 0; i < n; i++) {
+                if (i >= 3 && i - 3 < o) A[((i + 250) & 255) / 4 * ld + max(i - 1, 0)] += A[i];
+                for (long j = 0; j < (n & 255); j++) if (o > 4) A[(i >> 1) * ld + (i & -4)] += B[j];
+            }
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(trial.optimized.nests[0].modelled, "{trial}");
+    trial.runs(&[20, 5, 64]);
+}

@@ -16,7 +16,10 @@ fn assert_refused(kernel: &Kernel, reason: &str) {
 #[test]
 fn each_rejection_names_its_cause() {
     let deep = format!("{} A[0][0] += 1;", "for (int j = 0; j < 2; j++)".repeat(13));
+    let sum: String = (1..850).map(|at| format!(" + B[0][i + {at}]")).collect();
+    let sum = format!("A[0][i] = B[0][i]{sum};");
     let cases = [
+        (sum.as_str(), "it has more than 800 loads and stores in one block of its new code"),
         ("report();", "it contains a call to `report`"),
         ("for (int j = 0; j < m; j++) A[i * j % 3][j] = 1;", "an address depends on a product"),
         ("for (int j = 1; j < m; j = j * 3 + 1) A[i][j] = 1;", "the number of iterations depends"),
@@ -30,6 +33,19 @@ fn each_rejection_names_its_cause() {
         let source = format!("void f({PARAMS}) {{ for (int i = 0; i < n; i++) {{ {body} }} }}");
         assert_refused(&Kernel::new(&source), reason);
     }
+}
+
+#[test]
+fn too_many_parameters_are_refused() {
+    let names: Vec<String> = (0..101).map(|at| format!("p{at}")).collect();
+    let (params, bounds) = (names.join(", int "), names.chunks(51).map(|half| half.join(" + ")));
+    let [low, high] = &bounds.collect::<Vec<_>>()[..] else { unreachable!() };
+    let source = format!(
+        "void f(int {params}, int A[9]) {{
+            for (int i = 0; i < {low}; i++) for (int j = 0; j < {high}; j++) A[i] += j;
+        }}"
+    );
+    assert_refused(&Kernel::new(&source), "it has more than 100 parameters");
 }
 
 #[test]

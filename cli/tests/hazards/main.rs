@@ -6,7 +6,7 @@ mod support;
 
 use std::path::Path;
 
-use support::{Folder, succeeds};
+use support::{Folder, PRODUCT, succeeds};
 
 /// Transforms all that can be, in small tiles and on several threads.
 const AGGRESSIVE: &str = "-fpolyloom-force -fpolyloom-threads -fpolyloom-caches=4,16,64";
@@ -61,6 +61,21 @@ fn freestanding_code_needs_no_library() {
     let link = "-fPIC -shared -nostdlib -Wl,--no-undefined";
     folder.run(&format!("polyloom cc -O2 -ffreestanding {link} -fpolyloom-report=r.json p.c"));
     assert!(is_optimized(&folder, "product"));
+}
+
+/// Inlined there, the original fuses its products, which code made for the callee would not.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_nest_follows_the_instruction_set_of_the_function_it_is_inlined_into() {
+    let inline = PRODUCT.replace("__attribute__((noinline)) void", "static inline void");
+    let source = inline.replace("int main", "__attribute__((target(\"avx2,fma\"))) int main");
+    let folder = Folder::with(&[("p.c", &source)]);
+    folder.run("clang-22 -O2 p.c -o plain");
+    folder.run("polyloom cc -O2 -fpolyloom-report=r.json p.c -o p");
+    assert!(is_optimized(&folder, "main"));
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        assert_eq!(output(&folder, "p"), output(&folder, "plain"));
+    }
 }
 
 #[test]

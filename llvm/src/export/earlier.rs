@@ -22,11 +22,14 @@ pub fn retire<'a>(import: &Import, sites: impl Iterator<Item = &'a Site<'a>> + C
     for hint in users.filter(|&user| is_hint(user)).collect::<HashSet<_>>() {
         hint.erase();
     }
-    for call in retired {
-        call.replace_uses_with(call.ty().zero());
-        call.erase();
-    }
+    retired.into_iter().for_each(take_fallback);
     fold_constant_branches(import.original);
+}
+
+/// Removes a guard's call, as if it always failed.
+pub fn take_fallback(call: Value) {
+    call.replace_uses_with(call.ty().zero());
+    call.erase();
 }
 
 struct Guard {

@@ -13,6 +13,7 @@ mod site;
 
 use polyloom::{Replacement, Target};
 
+pub use earlier::take_fallback;
 pub use pending::{PREFIX, Pending};
 
 use crate::import::Import;

@@ -7,7 +7,7 @@ use polyloom::{RegionCode, Target};
 
 use super::{attributes, body};
 use crate::contain::contain;
-use crate::sys::{Function, Host, Linkage, Module, Position};
+use crate::sys::{Attribute, Function, Host, Linkage, Module, Position, Value};
 
 /// The passes that generated functions get in place of LLVM's simplification pipeline, which they
 /// miss. They do go through the vectorizer, the unroller and all that follows.
@@ -23,6 +23,8 @@ struct Unit {
     symbols: Vec<String>,
     /// The user's `static` functions that it calls.
     borrowed: Vec<String>,
+    /// The instruction sets that it is made for.
+    features: Option<Attribute>,
 }
 
 /// The code that waits to join one module.
@@ -36,6 +38,19 @@ impl Pending {
     pub fn is_run(&self, function: Function) -> bool {
         let name = function.name();
         name.starts_with(PREFIX) && self.units.iter().any(|unit| unit.symbols[0] == name)
+    }
+
+    /// The calls in `function` of code that was made for other instruction sets, and has come in by
+    /// inlining. The loops beside them now run on those of `function`, and may round differently.
+    pub fn foreign_calls(&self, function: Function) -> Vec<Value> {
+        if self.units.is_empty() {
+            return Vec::new();
+        }
+        let own = features(function);
+        let foreign = self.units.iter().filter(|unit| unit.features != own);
+        let runs = foreign.filter_map(|unit| function.module().function(&unit.symbols[0]));
+        let calls = runs.flat_map(|run| run.value().users());
+        calls.filter(|call| call.block().function() == function).collect()
     }
 
     /// Builds and verifies `code`, and declares its `run` beside `caller`.
@@ -61,7 +76,12 @@ impl Pending {
             }
             _ => None,
         });
-        let unit = Unit { module: home.empty_sibling(), symbols, borrowed: borrowed.collect() };
+        let unit = Unit {
+            module: home.empty_sibling(),
+            symbols,
+            borrowed: borrowed.collect(),
+            features: features(caller),
+        };
         let built = contain(|| unit.build(caller, code, target)).and_then(|verdict| verdict);
         if let Err(message) = built {
             unit.module.dispose();
@@ -111,6 +131,11 @@ impl Pending {
         }
         true
     }
+}
+
+fn features(function: Function) -> Option<Attribute> {
+    let all = function.attributes(Position::Function).all();
+    all.into_iter().find(|it| it.as_strings().is_some_and(|(key, _)| key == "target-features"))
 }
 
 impl Unit {

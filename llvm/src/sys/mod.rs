@@ -18,7 +18,7 @@ mod value;
 
 use std::ffi::{CStr, CString, c_char};
 
-pub use attribute::{Attributes, Position};
+pub use attribute::{Attribute, Attributes, Position};
 pub use builder::Builder;
 pub use function::{Block, Function, Loop};
 pub use host::{CallFacts, Host};

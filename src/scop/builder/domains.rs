@@ -13,6 +13,7 @@ use crate::scop::{AssumptionKind, Reason};
 
 /// More pieces than this make every later step slow.
 const MAX_PIECES: usize = 16;
+const MAX_PARAMS: usize = 100;
 
 impl Builder<'_> {
     /// Finds, without isl, the commonest reasons why a region is not affine.
@@ -220,6 +221,7 @@ impl Builder<'_> {
 }
 
 fn tidy(domain: &Set) -> Built<Set> {
+    Reason::limit("parameters in its bounds and conditions", domain.dim(Dim::Param)?, MAX_PARAMS)?;
     let domain = domain.coalesce()?;
     Reason::limit("cases in the conditions on its counters", domain.n_basic_set()?, MAX_PIECES)?;
     Ok(domain)
