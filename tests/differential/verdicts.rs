@@ -16,8 +16,8 @@ fn assert_refused(kernel: &Kernel, reason: &str) {
 #[test]
 fn each_rejection_names_its_cause() {
     let deep = format!("{} A[0][0] += 1;", "for (int j = 0; j < 2; j++)".repeat(13));
-    let sum: String = (1..850).map(|at| format!(" + B[0][i + {at}]")).collect();
-    let sum = format!("A[0][i] = B[0][i]{sum};");
+    let sum: String = (1..810).map(|at| format!(" + I[i + {at}]")).collect();
+    let sum = format!("A[0][i] = I[i]{sum};");
     let cases = [
         (sum.as_str(), "it has more than 800 loads and stores in one block of its new code"),
         ("report();", "it contains a call to `report`"),
