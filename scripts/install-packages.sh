@@ -2,7 +2,8 @@
 # Installs the system packages that are missing, on Debian and Ubuntu. Elsewhere it says what
 # to install. It does nothing when all are present, or when SKIP_INSTALL is set.
 #
-#   install-packages.sh         to build and test
+#   install-packages.sh         to build
+#   install-packages.sh test    also the build tools that the tests drive
 #   install-packages.sh bench   also the benchmark suite's peers
 #   install-packages.sh lint    also the linters
 set -euo pipefail
@@ -13,10 +14,11 @@ packages=(build-essential pkgconf "clang-$llvm" "llvm-$llvm-dev" "libomp-$llvm-d
     "libclang-rt-$llvm-dev")
 case $group in
 '') ;;
+test) packages+=(cmake meson ccache) ;;
 bench) packages+=("libpolly-$llvm-dev" libopenblas-dev) ;;
 lint) packages+=(shellcheck) ;;
 *)
-    echo "usage: $0 [bench|lint]" >&2
+    echo "usage: $0 [test|bench|lint]" >&2
     exit 2
     ;;
 esac

@@ -6,7 +6,7 @@ use crate::Options;
 use crate::ir::{Directives, Function};
 
 /// The verdict on a nest with a loop that must be left alone.
-pub const TURNED_OFF: &str = "it is marked `polyloom off`";
+pub const TURNED_OFF: &str = "it has a loop that is marked `polyloom off`";
 
 /// The directives of all loops in `region`, which is a candidate's copy.
 pub(crate) struct Wishes(Vec<Directives>);

@@ -9,6 +9,7 @@ use serde::Serialize;
 /// Builds programs with polyloom, clang and their peers, checks polyloom's output against
 /// clang's bit for bit, and times all the builds side by side.
 #[derive(Debug, Parser)]
+#[command(args_override_self = true)]
 pub struct Args {
     /// Parts of the names of the suite's programs, and C or C++ files [default: the whole suite]
     #[arg(value_name = "NAME|FILE")]
@@ -40,6 +41,12 @@ pub struct Args {
     /// A further peer, whose command takes a C compiler's arguments
     #[arg(long = "peer", value_name = "NAME=COMMAND")]
     pub further_peers: Vec<FurtherPeer>,
+    /// Also write the tables, as Markdown
+    #[arg(long, value_name = "FILE")]
+    pub table: Option<PathBuf>,
+    /// Also draw the speed-ups, as SVG
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
     /// Also write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,

@@ -4,6 +4,7 @@
 mod args;
 mod build;
 mod cache;
+mod chart;
 mod compiler;
 mod measure;
 mod process;
@@ -12,8 +13,8 @@ mod protocol;
 mod results;
 mod table;
 
-use std::fs::File;
-use std::io::Write;
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -57,10 +58,11 @@ fn run(args: &Args) -> Result<bool> {
         "cannot find {}: install clang 22, or name it with --clang",
         args.clang.display()
     );
-    // Opened now, so that a wrong path does not cost a whole run.
-    let json_file = (args.json.as_ref())
-        .map(|path| File::create(path).with_context(|| format!("cannot write {}", path.display())))
-        .transpose()?;
+    // Tried now, so that a wrong path does not cost a whole run; but an old file stays till the end.
+    for path in [&args.table, &args.chart, &args.json].into_iter().flatten() {
+        let opened = File::options().create(true).append(true).open(path);
+        opened.with_context(|| cannot_write(path))?;
+    }
     process::forward_signals()?;
 
     let timeout = Duration::from_secs(args.timeout.into());
@@ -75,18 +77,28 @@ fn run(args: &Args) -> Result<bool> {
         progress: ProgressBar::new(programs.len() as u64).with_style(style),
     };
     let rows = bench.measure_all(&programs);
-    print!("{}", table::render(&compilers, &rows));
+    let table = table::render(&compilers, &rows);
+    print!("{table}");
 
-    if let Some(mut file) = json_file {
-        let document = json!({
-            "size": args.size,
-            "runs": args.runs,
-            "cflags": cflags,
-            "compilers": compilers,
-            "programs": rows,
-            "means": Summary::of(&compilers, &rows),
-        });
-        writeln!(file, "{document:#}")?;
+    let document = json!({
+        "size": args.size,
+        "runs": args.runs,
+        "cflags": cflags,
+        "compilers": compilers,
+        "programs": rows,
+        "means": Summary::of(&compilers, &rows),
+    });
+    let chart = chart::render(&compilers, &rows);
+    for (path, text) in
+        [(&args.table, table), (&args.chart, chart), (&args.json, format!("{document:#}\n"))]
+    {
+        let Some(path) = path else { continue };
+        fs::write(path, text).with_context(|| cannot_write(path))?;
+        eprintln!("Wrote {}", path.display());
     }
     Ok(rows.iter().all(Row::passed))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }

@@ -32,28 +32,27 @@ pub struct Args {
 }
 
 pub fn run(language: Language, args: Args) -> Result<ExitCode> {
-    let (settings, args) = split(args.args)?;
+    let (mut settings, args) = split(args.args)?;
+    // A compiler cache preprocesses the file first, which must not empty the report.
+    settings.report.take_if(|_| args.iter().any(|arg| arg == "-E"));
     let session = Session::start(&settings)?;
-    let command = command(language, &settings, &session, &args)?;
+    let command = command(language, &session, &args)?;
     session.run(command)
 }
 
 /// The call of clang that compiles `args` in `session`.
-pub fn command(
-    language: Language,
-    settings: &Settings,
-    session: &Session,
-    args: &[OsString],
-) -> Result<Command> {
+pub fn command(language: Language, session: &Session, args: &[OsString]) -> Result<Command> {
+    let settings = session.settings();
     let clang = tool::CLANG.find()?;
     let mut command = Command::new(&clang);
     if let Language::Cxx = language {
         command.arg("--driver-mode=g++");
     }
-    let mut ours = vec![joined("-fpass-plugin=", session.plugin())];
-    if settings.report.is_some() || settings.uses_jscop() {
-        // Asking for remarks, of which we print none, keeps source lines without changing the object.
-        ours.extend(["-Rpass=polyloom".into(), "-fno-discard-value-names".into()]);
+    let mut ours = vec![joined("-fpass-plugin=", session.plugin()), "-D__POLYLOOM__".into()];
+    let is_remark = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-Rpass");
+    if settings.report.is_some() || settings.uses_jscop() || args.iter().any(is_remark) {
+        // Asking for remarks of a kind that we never print keeps source lines, and changes no object.
+        ours.extend(["-Rpass-analysis=polyloom".into(), "-fno-discard-value-names".into()]);
     }
     // Ours go first, so that the user's own `-Rpass` wins; but a library must follow its users.
     let (options, files) = args.split_at(end_of_options(args));
@@ -81,7 +80,14 @@ pub fn split(args: Vec<OsString>) -> Result<(Settings, Vec<OsString>)> {
         let message = error.to_string().replace("'--", &format!("'{PREFIX}"));
         anyhow!("{}", message.lines().next().unwrap_or_default().trim_start_matches("error: "))
     })?;
-    Ok((Settings::from_arg_matches(&matches)?, theirs))
+    Ok((Settings { unrolls: unrolls(&theirs), ..Settings::from_arg_matches(&matches)? }, theirs))
+}
+
+/// Whether clang is sure to leave unrolling on, for loops without a pragma.
+fn unrolls(args: &[OsString]) -> bool {
+    let level = args.iter().rfind(|arg| arg.as_encoded_bytes().starts_with(b"-O"));
+    level.is_some_and(|level| ["-O2", "-O3", "-Ofast"].iter().any(|it| level == it))
+        && !args.iter().any(|arg| arg == "-fno-unroll-loops")
 }
 
 fn options_parser() -> clap::Command {

@@ -1,7 +1,7 @@
 //! `polyloom jscop`: works on a jscop file alone, with no compiler.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,7 +10,8 @@ use polyloom::jscop::Jscop;
 use polyloom::poly::{Error, Model};
 use polyloom::{Options, Target};
 
-use crate::output::Output;
+use crate::explain::page;
+use crate::output::{Output, print};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,6 +28,14 @@ pub enum Command {
     Deps(Input),
     /// Print the loops as C, in which the statements are macros
     Ast(Input),
+    /// Draw the schedule and the iteration space, on a page of HTML
+    Draw {
+        #[command(flatten)]
+        input: Input,
+        /// Where to write; `-` is standard output
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
     /// Write the file again, with faster schedules if there are any
     Optimize {
         #[command(flatten)]
@@ -44,6 +53,17 @@ pub enum Command {
 pub struct Input {
     /// A jscop file; `-` reads standard input
     file: PathBuf,
+}
+
+impl Command {
+    /// What `polyloom explain` does with a jscop file.
+    pub fn explaining(file: PathBuf, page: Option<PathBuf>) -> Command {
+        let input = Input { file };
+        match page {
+            Some(output) => Command::Draw { input, output },
+            None => Command::Ast(input),
+        }
+    }
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
@@ -64,6 +84,14 @@ pub fn run(command: Command) -> Result<ExitCode> {
         Command::Ast(input) => {
             let ast = load(&input.file)?.1.ast().with_context(|| name(&input.file))?;
             print(&ast.to_string())?;
+        }
+        Command::Draw { input, output } => {
+            let (file, model) = load(&input.file)?;
+            let output = Output::beside(&input.file, &output)?;
+            let drawing = model.draw().with_context(|| name(&input.file))?;
+            let page =
+                page::of_jscop(&input.file, file.description(), &model.dependences()?, &drawing);
+            output.write(page.as_bytes())?;
         }
         Command::Optimize { input, output, target } => {
             let (mut file, mut model) = load(&input.file)?;
@@ -108,12 +136,4 @@ fn load(path: &Path) -> Result<(Jscop, Model)> {
 
 fn name(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
-}
-
-/// A reader that has seen enough, such as `head`, is no error.
-fn print(text: &str) -> Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot write to standard output"),
-    }
 }

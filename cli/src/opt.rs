@@ -13,7 +13,8 @@ use crate::tool;
 
 /// Brings any IR to the form that clang has when it calls the plugin, and calls it there. The
 /// vectorizer and all else are left to whatever compiles the result.
-const PIPELINE: &str = "inferattrs,function(lower-expect,simplifycfg,sroa,early-cse),\
+const PIPELINE: &str = "polyloom-annotations,inferattrs,\
+    function(lower-expect,simplifycfg,sroa,early-cse),\
     function(instcombine<no-verify-fixpoint>,simplifycfg),\
     cgscc(inline,function-attrs,function(sroa,early-cse<memssa>,jump-threading,\
     correlated-propagation,simplifycfg,instcombine<no-verify-fixpoint>,polyloom-guard)),\

@@ -1,7 +1,7 @@
-//! Files that appear whole or not at all.
+//! Files that appear whole or not at all, and standard output.
 
 use std::fs::{self, File, Permissions};
-use std::io;
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -36,6 +36,16 @@ impl Output {
         Ok(Output { path: path.to_owned(), draft, is_stream })
     }
 
+    /// The same, for what is no new version of `input`, and so must not take its place.
+    pub fn beside(input: &Path, path: &Path) -> Result<Output> {
+        if fs::canonicalize(path)
+            .is_ok_and(|path| fs::canonicalize(input).is_ok_and(|it| it == path))
+        {
+            bail!("cannot write {}: it is the input", path.display());
+        }
+        Output::create(path)
+    }
+
     /// Where to write the contents.
     pub fn draft(&self) -> &Path {
         self.draft.path()
@@ -61,5 +71,13 @@ impl Output {
             Ok(())
         };
         commit().with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// Keeps colours only for a terminal. A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to standard output"),
     }
 }

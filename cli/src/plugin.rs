@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::output::Output;
 
-static CONTENTS: &[u8] = include_bytes!(env!("POLYLOOM_PLUGIN"));
+static CONTENTS: &[u8] = polyloom_embed::plugin!();
 
 /// How long the plugins of other builds stay in the cache. One that is still used comes back.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);

@@ -3,12 +3,13 @@
 use crate::sys::{Function, Position};
 
 const SANITIZED: &str = "the function is compiled with a sanitizer";
+const SMALL: &str = "the function is optimized for size";
 
 /// Attributes that rule a function out, each with the reason to give.
 const OBSTACLES: &[(&str, &str)] = &[
     ("optnone", "the function is marked `optnone`, as all that clang compiles at -O0 are"),
-    ("optsize", "the function is optimized for size"),
-    ("minsize", "the function is optimized for size"),
+    ("optsize", SMALL),
+    ("minsize", SMALL),
     ("strictfp", "the function depends on the floating-point environment"),
     ("noimplicitfloat", "the function must not use vector registers"),
     ("sanitize_address", SANITIZED),
@@ -21,13 +22,15 @@ const OBSTACLES: &[(&str, &str)] = &[
     ("sanitize_type", SANITIZED),
 ];
 
-/// Why the loops of `function` must stay as they are, if they must.
-pub fn obstacle(function: Function) -> Option<&'static str> {
+/// Why the loops of `function` must stay as they are, if they must. Size is no reason if they are
+/// marked `polyloom on`.
+pub fn obstacle(function: Function, is_asked_for: bool) -> Option<&'static str> {
     if function.module().pointer_bytes() != 8 {
         return Some("the target's pointers are not 64 bits wide");
     }
     let attributes = function.attributes(Position::Function);
-    if let Some(&(_, reason)) = OBSTACLES.iter().find(|(name, _)| attributes.has(name)) {
+    let mut obstacles = OBSTACLES.iter().filter(|(_, reason)| !is_asked_for || *reason != SMALL);
+    if let Some(&(_, reason)) = obstacles.find(|(name, _)| attributes.has(name)) {
         return Some(reason);
     }
     // A call inside a funclet needs an operand bundle that our guard would not have.
@@ -36,4 +39,9 @@ pub fn obstacle(function: Function) -> Option<&'static str> {
         matches!(inst.opcode(), Some(LLVMCatchPad | LLVMCleanupPad))
     });
     has_funclets.then_some("the function handles exceptions with funclets")
+}
+
+/// What the user can do about an [`obstacle`].
+pub fn advice(reason: &str) -> Option<&'static str> {
+    (reason == SMALL).then_some("mark it `__attribute__((annotate(\"polyloom on\")))`")
 }

@@ -1,14 +1,18 @@
 //! Loop metadata: what we read from it, and the marks that we leave in it.
 
-use polyloom::ir::{LoopHints, SourceLoc};
+use polyloom::ir::{Directives, LoopHints, SourceLoc};
 
-use crate::sys::{Block, Context, Location, Loop, Metadata, Value};
+use crate::pragmas;
+use crate::sys::{Block, Context, Loop, Metadata, Value};
 
 /// The kind of metadata that holds a loop's properties, on the jumps back to its header.
 pub const LOOP_ID: &str = "llvm.loop";
 
 /// The property of a loop that has had its verdict. It holds the expected speed.
 const VISITED: &str = "polyloom.visited";
+
+/// The property that holds the words of a loop's annotations.
+const ASKS: &str = "polyloom.asks";
 
 /// How the names of the unroller's properties start.
 const UNROLL: &str = "llvm.loop.unroll.";
@@ -18,8 +22,20 @@ const ALIGN: &str = "llvm.loop.align";
 /// The speed of a loop that was left alone.
 pub const SAME_SPEED: u32 = 100;
 
-pub fn source_loc(location: Location) -> SourceLoc {
-    SourceLoc { file: location.file.into(), line: location.line, column: location.column }
+pub fn source_loc(location: Option<Metadata>) -> Option<SourceLoc> {
+    let location = location?.as_location()?;
+    Some(SourceLoc { file: location.file.into(), line: location.line, column: location.column })
+}
+
+/// Where the loop starts. Only clang records that; the test in its header is the next best.
+pub fn start(lp: &Loop) -> Option<Metadata> {
+    let header = lp.header.instructions().filter_map(Value::debug_location);
+    properties(lp).into_iter().chain(header).find(|node| node.as_location().is_some())
+}
+
+/// The line on which the loop ends, which clang records after its start.
+pub fn last_line(lp: &Loop) -> Option<u32> {
+    Some(properties(lp).into_iter().filter_map(Metadata::as_location).nth(1)?.line)
 }
 
 /// What the loop's metadata says.
@@ -32,10 +48,31 @@ pub fn hints(lp: &Loop) -> LoopHints {
         }
         _ => None,
     });
-    // Only clang records where a loop starts. The test in its header is the next best.
-    let header = lp.header.instructions().filter_map(Value::debug_location);
-    let loc = properties.iter().copied().chain(header).find_map(Metadata::as_location);
-    LoopHints { unroll: None, visited, loc: loc.map(source_loc), directives: Default::default() }
+    let asks = properties.iter().find_map(|&property| match context.operands(property)[..] {
+        [Some(name), Some(words)] if name.as_text()? == ASKS => words.as_text()?.parse().ok(),
+        _ => None,
+    });
+    let directives = Directives::or(asks.unwrap_or_default(), pragmas::read(context, &properties));
+    LoopHints { unroll: None, visited, directives, loc: source_loc(start(lp)) }
+}
+
+/// Records what annotations ask of the loop.
+pub fn set_directives(lp: &Loop, directives: Directives) {
+    let context = lp.header.function().context();
+    let words = context.text(&directives.to_string());
+    set_properties(lp, ASKS, &[context.node(&[context.text(ASKS), words])]);
+}
+
+/// Withdraws the pragmas that new code has followed from its fallback, on which LLVM would try them
+/// too, and mostly warn that it cannot.
+pub fn withdraw_pragmas(lp: &Loop) {
+    let directives = hints(lp).directives;
+    if directives.reorders() {
+        let kept = pragmas::followups(lp.header.function().context(), &properties(lp));
+        set_directives(lp, directives);
+        set_properties(lp, "llvm.loop.distribute.", &kept);
+        set_properties(lp, "llvm.loop.unroll_and_jam.", &[]);
+    }
 }
 
 /// Records that the loop has had its verdict, for callers that inline it.

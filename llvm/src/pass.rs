@@ -11,8 +11,8 @@ use crate::contain::{contain, warn};
 use crate::export::{self, Pending};
 use crate::import::import;
 use crate::sys::{Function, Host, Loop, Module, Position, demangle};
-use crate::verdict::{self, Outcome};
-use crate::{eligibility, marks, prepare, target};
+use crate::verdict::{self, Outcome, Verdicts};
+use crate::{eligibility, marks, pragmas, prepare, target};
 
 /// The signature of [`polyloom::optimize`].
 type Optimizer = fn(&ir::Function, &Target, &Options) -> Optimized;
@@ -36,7 +36,7 @@ static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
 #[derive(Default)]
 struct Session {
     pending: Pending,
-    nests: Vec<Nest>,
+    verdicts: Verdicts,
 }
 
 thread_local! {
@@ -67,7 +67,8 @@ fn guard_new_loops(function: Function, host: Host) -> bool {
     }
     SESSION.with_borrow_mut(|session| {
         let loops = function.loops();
-        if let Some(reason) = eligibility::obstacle(function) {
+        let is_asked_for = loops.iter().any(|lp| marks::hints(lp).directives.enabled == Some(true));
+        if let Some(reason) = eligibility::obstacle(function, is_asked_for) {
             session.reject(function, &loops, reason);
             return false;
         }
@@ -87,16 +88,11 @@ fn guard_new_loops(function: Function, host: Host) -> bool {
 
 /// The pass `polyloom-define`. Returns whether it changed the module.
 pub fn define(module: Module, host: Host) -> bool {
-    let Session { pending, nests } = SESSION.take();
-    if let Some(log) = &SETTINGS.report {
-        let record = |nest: Nest| {
-            let function = demangle(&nest.function);
-            Record::new(nest, function)
-        };
-        if let Err(error) = Record::append(&nests.into_iter().map(record).collect::<Vec<_>>(), log)
-        {
-            warn(&format!("cannot write verdicts to {}: {error}", log.display()));
-        }
+    let Session { pending, verdicts } = SESSION.take();
+    if let Some(log) = &SETTINGS.report
+        && let Err(error) = Record::append(&verdicts.records, log)
+    {
+        warn(&format!("cannot write verdicts to {}: {error}", log.display()));
     }
     pending.define(module, host)
 }
@@ -104,6 +100,11 @@ pub fn define(module: Module, host: Host) -> bool {
 impl Session {
     fn optimize(&mut self, function: Function, loops: &[Loop], host: Host) -> bool {
         let mut import = import(function, loops, host, &|callee| self.pending.is_run(callee));
+        let mut subjects = verdict::subjects(function, loops);
+        let headers = import.headers(loops);
+        let imported: Vec<ir::Block> = headers.values().copied().collect();
+        pragmas::settle_unrolling(&mut import.function, &imported, SETTINGS.unrolls);
+        verdict::exclude(&mut import.function, &headers, loops, &mut subjects, &SETTINGS);
         let target = SETTINGS.adjust(target::describe(function, host));
         dump(|| format!("// {target:?}\n{}", import.function));
         if let Err(error) = ir::verify(&import.function) {
@@ -135,7 +136,7 @@ impl Session {
             })
             .collect();
         verdict::amend(&mut nests, &import.blocks, loops, &outcomes);
-        self.nests.append(&mut nests);
+        self.verdicts.extend(&import, nests, &subjects);
         if !outcomes.is_empty() {
             mark_replaced_loops(function, &outcomes);
         }
@@ -143,7 +144,7 @@ impl Session {
     }
 
     fn reject(&mut self, function: Function, loops: &[Loop], reason: &str) {
-        self.nests.extend(verdict::reject_all(function, loops, reason));
+        self.verdicts.reject_all(function, &verdict::subjects(function, loops), reason);
         mark_new_loops(loops);
     }
 }
@@ -160,6 +161,7 @@ fn mark_replaced_loops(function: Function, outcomes: &[Outcome]) {
         let holds = |it: &&Outcome| it.result.is_ok() && it.blocks.contains(&lp.header);
         if let Some(outcome) = outcomes.iter().find(holds) {
             marks::mark_visited(lp, outcome.speed);
+            marks::withdraw_pragmas(lp);
             let is_innermost = loops.get(index + 1).is_none_or(|next| next.depth <= lp.depth);
             if is_innermost {
                 marks::align(lp);

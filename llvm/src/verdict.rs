@@ -1,31 +1,76 @@
-//! The verdicts that the plugin gives or amends, where the optimizer could not.
+//! Which nests are up for a verdict; the verdicts that the plugin gives or amends, where the
+//! optimizer could not; and how they reach the user.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
-use polyloom::{Nest, Verdict, ir};
+use polyloom::explain::{Explanation, Label};
+use polyloom::ir::{Directives, SourceLoc};
+use polyloom::{Nest, TURNED_OFF, Verdict, ir};
+use polyloom_protocol::{NestId, Record, Settings};
 
-use crate::marks;
-use crate::sys::{Block, Function, Loop};
+use crate::import::Import;
+use crate::sys::{Block, Function, Loop, Metadata, Severity, demangle, demangle_name};
+use crate::{eligibility, marks};
 
-/// Rejects each nest of `function` that has had no verdict yet.
-pub fn reject_all(function: Function, loops: &[Loop], reason: &str) -> Vec<Nest> {
-    let is_new = |nest: &&Loop| {
-        let mut inner = loops.iter().filter(|lp| nest.blocks.contains(&lp.header));
-        inner.any(|lp| marks::hints(lp).visited.is_none())
+/// Parts of the paths of headers that the user cannot change. LLVM does not know which they are.
+const SYSTEM_FOLDERS: &[&str] =
+    &["/usr/include/", "/usr/lib/", "/usr/local/include/", "/include/c++/"];
+
+/// An outermost loop with some loop that has had no verdict yet.
+pub struct Subject {
+    header: Block,
+    id: NestId,
+    last_line: Option<u32>,
+    /// Why an option keeps it, or a part of it, from being optimized.
+    exclusion: Option<&'static str>,
+    /// Where each of its loops starts, its own first, and what is asked of them.
+    loops: Vec<(Option<Metadata>, Directives)>,
+}
+
+/// The nests of `function` that are due a verdict. Marking or replacing them would hide them.
+pub fn subjects(function: Function, loops: &[Loop]) -> Vec<Subject> {
+    let file = function.module().source_file();
+    // A build may run in another folder each time.
+    let file = Path::new(&file).file_name().unwrap_or_default().to_string_lossy();
+    let nests = loops.chunk_by(|_, next| next.depth > 1);
+    let new = nests.filter(|nest| nest.iter().any(|lp| marks::hints(lp).visited.is_none()));
+    let subject = |(position, nest): (usize, &[Loop])| Subject {
+        header: nest[0].header,
+        id: NestId::new(&file, &function.name(), position),
+        last_line: marks::last_line(&nest[0]),
+        exclusion: None,
+        loops: nest.iter().map(|lp| (marks::start(lp), marks::hints(lp).directives)).collect(),
     };
-    let reject = |nest: &Loop| Nest {
-        function: function.name(),
-        // Nothing was imported, and the report does not show blocks.
-        header: ir::Block::from_u32(0),
-        loc: marks::hints(nest).loc,
-        verdict: Verdict::Rejected,
-        modelled: false,
-        reason: reason.to_owned(),
-        transforms: Vec::new(),
-        checks: Vec::new(),
-        explanation: Default::default(),
-    };
-    loops.iter().filter(|lp| lp.depth == 1).filter(is_new).map(reject).collect()
+    new.enumerate().map(subject).collect()
+}
+
+/// Turns off the imported loops that `settings` leave out.
+pub fn exclude(
+    function: &mut ir::Function,
+    headers: &HashMap<Block, ir::Block>,
+    loops: &[Loop],
+    subjects: &mut [Subject],
+    settings: &Settings,
+) {
+    for nest in loops.chunk_by(|_, next| next.depth > 1) {
+        let Some(subject) = subjects.iter_mut().find(|it| it.header == nest[0].header) else {
+            continue;
+        };
+        let is_selected = settings.only.is_none_or(|range| range.contains(subject.id));
+        for &header in nest.iter().filter_map(|lp| headers.get(&lp.header)) {
+            let hints = &mut function.blocks[header].hints;
+            let is_unmarked = hints.directives.enabled.is_none() && hints.visited.is_none();
+            if !is_selected {
+                subject.exclusion = Some("`-fpolyloom-only` leaves it out");
+            } else if settings.opt_in && is_unmarked {
+                subject.exclusion = Some("it is not marked `polyloom on`");
+            } else {
+                continue;
+            }
+            hints.directives.enabled = Some(false);
+        }
+    }
 }
 
 /// What export made of one replacement.
@@ -54,6 +99,100 @@ pub fn amend(
             nest.reason = format!("the new code was dropped: {error}");
             nest.transforms.clear();
             nest.checks.clear();
+            nest.explanation = Explanation::default();
         }
     }
+}
+
+/// The verdicts on one module.
+#[derive(Default)]
+pub struct Verdicts {
+    pub records: Vec<Record>,
+    /// A loop that is inlined into other nests is refused in each, but the user is told once.
+    refused: HashSet<(Option<SourceLoc>, String)>,
+}
+
+impl Verdicts {
+    /// Rejects each of `subjects`, of which nothing was imported.
+    pub fn reject_all(&mut self, function: Function, subjects: &[Subject], reason: &str) {
+        for subject in subjects {
+            let advice = eligibility::advice(reason).map(String::from);
+            let nest = Nest {
+                function: function.name(),
+                // The report does not show blocks.
+                header: ir::Block::from_u32(0),
+                loc: marks::source_loc(subject.loops[0].0),
+                verdict: Verdict::Rejected,
+                modelled: false,
+                reason: reason.to_owned(),
+                transforms: Vec::new(),
+                checks: Vec::new(),
+                explanation: Explanation { advice, ..Explanation::default() },
+            };
+            self.add(function, nest, Some(subject));
+        }
+    }
+
+    /// Takes the optimizer's verdicts.
+    pub fn extend(&mut self, import: &Import, nests: Vec<Nest>, subjects: &[Subject]) {
+        for nest in nests {
+            let subject =
+                subjects.iter().find(|it| import.blocks.get(&nest.header) == Some(&it.header));
+            self.add(import.original, nest, subject);
+        }
+    }
+
+    fn add(&mut self, function: Function, mut nest: Nest, subject: Option<&Subject>) {
+        if let Some(exclusion) = subject.and_then(|it| it.exclusion) {
+            nest.reason = nest.reason.replace(TURNED_OFF, exclusion);
+        }
+        let loops = subject.map_or(&[][..], |it| &it.loops);
+        // LLVM has its own try at the pragmas, and its own warning, but knows nothing of tiles.
+        if let Some((at, _)) = loops.iter().find(|(_, asked)| asked.tile.is_some())
+            && nest.verdict == Verdict::Rejected
+        {
+            let text = format!("cannot tile the loop: {}", nest.reason);
+            nest.explanation.refusals.push(Label { at: marks::source_loc(*at), text });
+        }
+        let (start, entry) = (loops.first().and_then(|it| it.0), function.entry());
+        for Label { at, text } in &nest.explanation.refusals {
+            if at.is_none() || self.refused.insert((at.clone(), text.clone())) {
+                let own = loops.iter().map(|it| it.0).find(|&it| marks::source_loc(it) == *at);
+                let names =
+                    if at.is_none() { "; `polyloom explain` shows names and lines" } else { "" };
+                entry.remark(
+                    Severity::Failed,
+                    own.unwrap_or(start),
+                    &format!("polyloom {text}{names}"),
+                );
+            }
+        }
+        let is_system = |loc: &SourceLoc| SYSTEM_FOLDERS.iter().any(|it| loc.file.contains(it));
+        if !nest.loc.as_ref().is_some_and(is_system) {
+            let is_done = nest.verdict == Verdict::Optimized;
+            entry.remark(
+                if is_done { Severity::Passed } else { Severity::Missed },
+                start,
+                &remark(&nest),
+            );
+        }
+        self.records.push(Record {
+            function: demangle(&nest.function),
+            name: demangle_name(&nest.function),
+            id: subject.map(|it| it.id),
+            last_line: subject.and_then(|it| it.last_line),
+            ..Record::from(nest)
+        });
+    }
+}
+
+/// The verdict on one line.
+fn remark(nest: &Nest) -> String {
+    let Explanation { loops, notes, advice, .. } = &nest.explanation;
+    let not = if nest.verdict == Verdict::Optimized { "" } else { "not " };
+    let mut parts = vec![format!("loop nest {not}optimized: {}", nest.reason)];
+    parts.extend(loops.iter().map(|label| label.text.clone()));
+    parts.extend(notes.iter().cloned());
+    parts.extend(advice.iter().map(|advice| format!("help: {advice}")));
+    parts.join(" | ")
 }

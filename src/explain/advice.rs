@@ -1,6 +1,6 @@
 //! What a user can do about a rejection. The program's tests follow each piece of advice.
 
-use crate::scop::Reason;
+use crate::scop::{LOADED, Reason};
 
 /// How what a nest contains starts, and the advice.
 const CONTENTS: &[(&str, &str)] = &[
@@ -20,7 +20,6 @@ const CONTENTS: &[(&str, &str)] = &[
     ("a local variable that is kept in memory", "declare the variable before the nest"),
     ("a variable-length array", "declare the array before the nest"),
     ("an overflow check", "compile this file without `-ftrapv` and `-fsanitize=undefined`"),
-    ("a prefetch", "remove it: the new loops prefetch where that pays"),
     ("an operation on `long double`", "use `double`, if that is precise enough"),
     ("a vector operation", "write the nest with scalars: the new loops get vectors of their own"),
     (
@@ -36,8 +35,12 @@ const KNOWN_RANGE: &str = "if a bound is known beforehand, loop up to it, and pu
 pub(super) fn about(reason: &Reason) -> Option<&'static str> {
     Some(match reason {
         Reason::Unsupported(what) => CONTENTS.iter().find(|(start, _)| what.starts_with(start))?.1,
+        Reason::NonAffineBound(what) if what == LOADED => {
+            "if the value never changes, copy it to a variable before the nest; if it only ends the \
+             loop early, test it in an `if` around the body instead"
+        }
         Reason::NonAffineBound(_) | Reason::SeveralExits | Reason::TangledExit => KNOWN_RANGE,
-        Reason::NonAffineAddress(what) if what.contains("read from memory") => {
+        Reason::NonAffineAddress(what) if what == LOADED => {
             "a read through an index works if the nest's pointers are `restrict`; a write through \
              one must move out of the nest"
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::text::{self, Printer};
 use super::tree::how_it_runs;
 use crate::ast::{Ast, IslAst, Loop, Range};
-use crate::expr::{Expr, Var};
+use crate::expr::{Atom, Expr, Var};
 use crate::scop::{LoopKind, Scop};
 
 pub(super) fn print(ast: &IslAst) -> String {
@@ -142,7 +142,7 @@ impl Writer<'_> {
         name.filter(|name| !name.contains(' ')).cloned().unwrap_or("w".into())
     }
 
-    /// Names the ends of a piece after the first loop inside that they bound.
+    /// Names the ends of a piece after the loop that goes over it.
     fn pieces(&self, range: &Range, body: &Ast, inner: &mut Scope) -> String {
         let (low, high) = (self.expr(inner, &range.low), self.expr(inner, &range.high));
         let stem = bounded(body, range).map_or("w".into(), |each| self.name_of(each));
@@ -152,18 +152,21 @@ impl Writer<'_> {
     }
 }
 
-/// The loop that goes over a piece of `range`: of those that it bounds, the one with the plainest bounds.
+/// The first loop whose counter is what `range` cuts.
 fn bounded<'a>(ast: &'a Ast, range: &Range) -> Option<&'a Loop> {
-    let own = match ast {
-        Ast::For(each, _) | Ast::Rows { each, .. } | Ast::Lanes { each, .. } => Some(each),
-        Ast::Tiles { range: inner, body, .. } if inner.low.involves(|var| var == range.first) => {
-            return bounded(body, inner);
-        }
-        _ => None,
+    let starts_with_piece = |low: &Expr| match low.as_atom() {
+        Some(Atom::Max(all)) => all.contains(&range.first.into()),
+        _ => *low == range.first.into(),
     };
-    let own = own.filter(|each| {
-        each.low.involves(|var| var == range.first) && each.high.involves(|var| var == range.last)
-    });
-    let below = ast.children().into_iter().filter_map(|child| bounded(child, range));
-    own.into_iter().chain(below).min_by_key(|each| each.low.size())
+    match ast {
+        Ast::For(each, _) | Ast::Rows { each, .. } | Ast::Lanes { each, .. }
+            if starts_with_piece(&each.low) =>
+        {
+            Some(each)
+        }
+        Ast::Tiles { range: inner, body, .. } if starts_with_piece(&inner.low) => {
+            bounded(body, inner)
+        }
+        other => other.children().into_iter().find_map(|child| bounded(child, range)),
+    }
 }

@@ -193,8 +193,13 @@ impl Slicer<'_> {
     fn cuts(&self, stmt: StmtId, axes: [usize; 2]) -> Vec<(Cut, String)> {
         let mut found: Vec<(Cut, String)> = Vec::new();
         let mut add = |expr: &Expr, size: i64, how: String| {
-            let crosses = expr.involves(|var| axes.iter().any(|&dim| var == Var::Counter(dim)));
-            if crosses && !found.iter().any(|((known, _), _)| known == expr) {
+            let is_axis = |var| axes.iter().any(|&dim| var == Var::Counter(dim));
+            let slope = |expr: &Expr| {
+                expr.partition(|term| term.factors.iter().any(|it| it.involves(is_axis))).0
+            };
+            if expr.involves(is_axis)
+                && !found.iter().any(|((known, _), _)| slope(known) == slope(expr))
+            {
                 let words = format!("{} {how}", text::in_counters(self.scop, stmt, expr));
                 found.push(((expr.clone(), size.clamp(1, TILE)), words));
             }

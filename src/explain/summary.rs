@@ -3,6 +3,7 @@
 use super::text::{self, add_new, list};
 use super::{Label, tree};
 use crate::ast::{Base, IslAst, Layout};
+use crate::expr::Cond;
 use crate::ir::Directives;
 use crate::scop::{LoopId, LoopKind, Member, Scop, StmtId, Tree};
 
@@ -29,7 +30,16 @@ pub(super) fn labels(scop: &Scop) -> Vec<Label> {
         let text = format!("`{}`: {}", source.name, words.join("; "));
         (!words.is_empty()).then(|| Label { at: source.hints.loc.clone(), text })
     };
-    scop.loops.keys().filter_map(label).collect()
+    // Passes copy loops, for their borders say. The copy with the most to tell speaks for all.
+    let mut labels: Vec<Label> = Vec::new();
+    for new in scop.loops.keys().filter_map(label) {
+        match labels.iter_mut().find(|known| new.at.is_some() && known.at == new.at) {
+            Some(known) if known.text.len() < new.text.len() => *known = new,
+            Some(_) => {}
+            None => labels.push(new),
+        }
+    }
+    labels
 }
 
 /// What the nodes around `stmt` do with the loop `id`.
@@ -52,7 +62,7 @@ pub(super) fn notes(scop: &Scop, ast: &IslAst, transforms: &[String]) -> Vec<Str
         transforms.iter().filter(|it| !SAID_BETTER.iter().any(|verb| it.starts_with(verb)));
     let topics = [
         ("also", others.cloned().collect::<Vec<_>>().join("; ")),
-        ("scratch memory", list(&scratch(scop, ast))),
+        ("scratch memory", scratch(scop, ast).join("; ")),
         ("checked at run time", checks(scop).join("; ")),
     ];
     let topics = topics.into_iter().filter(|(_, text)| !text.is_empty());
@@ -63,7 +73,15 @@ pub(super) fn notes(scop: &Scop, ast: &IslAst, transforms: &[String]) -> Vec<Str
 
 /// The sizes at which the new code runs.
 pub(super) fn threshold(ast: &IslAst) -> Option<String> {
-    let enough = text::renamed(&ast.scop, &ast.worthwhile, &|_| None);
+    let all = ast.worthwhile.conjuncts();
+    let is_implied = |cond: &Cond| {
+        all.iter().any(|other| match (cond, other) {
+            (Cond::NonNeg(own), Cond::NonNeg(other)) => (own - other).as_const() > Some(0),
+            _ => false,
+        })
+    };
+    let needed = Cond::all(all.iter().filter(|cond| !is_implied(cond)).cloned());
+    let enough = text::renamed(&ast.scop, &needed, &|_| None);
     (!ast.worthwhile.is_true()).then(|| match enough.len() {
         ..=MAX_CONDITION_BYTES => format!("the original runs unless {enough}"),
         _ => "the original runs at small sizes".into(),
@@ -76,7 +94,8 @@ fn orders(scop: &Scop) -> Vec<String> {
     let deepest = stmts.iter().map(|&stmt| scop.stmts[stmt].loops.len()).max();
     let mut orders: Vec<(Option<u32>, String, usize)> = Vec::new();
     for &stmt in stmts.iter().filter(|&&stmt| Some(scop.stmts[stmt].loops.len()) == deepest) {
-        let line = scop.stmts[stmt].loc.as_ref().map(|loc| loc.line);
+        let innermost = scop.stmts[stmt].loops.last().map(|&id| &scop.loops[id]);
+        let line = innermost.and_then(|it| it.hints.loc.as_ref()).map(|loc| loc.line);
         let (order, weight) = order(scop, stmt);
         // The borders of a statement are copies of it, which the search takes less care of.
         match orders.iter_mut().find(|known| known.1 == order || line.is_some() && known.0 == line)
@@ -122,16 +141,22 @@ fn scratch(scop: &Scop, ast: &IslAst) -> Vec<String> {
         for node in scop.schedule.path_to(stmt) {
             let Tree::Pack(pack, _) = node else { continue };
             for place in scop.nodes.reads(&[pack.operand]) {
-                add_new(
-                    &mut names,
-                    format!("packed blocks of `{}`", scop.arrays[place.array].name),
-                );
+                add_new(&mut names, format!("`{}`", scop.arrays[place.array].name));
             }
         }
     }
+    if !names.is_empty() {
+        names = vec![format!("packed blocks of {}", list(&names))];
+    }
     for (&array, layout) in &ast.layouts {
         if let Layout::Memory { base: Base::Scratch { padded: false, .. }, .. } = layout {
-            add_new(&mut names, format!("`{}`", ast.scop.arrays[array].name));
+            add_new(
+                &mut names,
+                format!(
+                    "copies of `{}`",
+                    ast.scop.arrays[array].name.trim_start_matches("copy of ")
+                ),
+            );
         }
     }
     names

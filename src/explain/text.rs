@@ -8,6 +8,8 @@ use crate::scop::{Assignment, Member, Node, NodeId, Place, Scop, StmtId};
 
 /// Nodes are shared, so a statement's text could grow exponentially.
 const MAX_STATEMENT_BYTES: usize = 240;
+/// A place in a packed block has a longer subscript, which tells nobody anything.
+const MAX_SUBSCRIPT_BYTES: usize = 32;
 const MAX_DEPTH: usize = 7;
 
 /// `a`, `a and b`, or `a, b and c`.
@@ -97,7 +99,10 @@ impl Printer<'_> {
     }
 
     fn place(&self, place: &Place) -> String {
-        let subscripts = place.subscripts.iter().map(|it| format!("[{}]", (self.expr)(it)));
+        let subscripts = place.subscripts.iter().map(self.expr).map(|text| match text.len() {
+            ..=MAX_SUBSCRIPT_BYTES => format!("[{text}]"),
+            _ => "[…]".into(),
+        });
         self.scop.arrays[place.array].name.clone() + &subscripts.collect::<String>()
     }
 
@@ -147,7 +152,7 @@ fn apply(op: &Op, args: Vec<Operand>) -> Operand {
 
 fn operator(name: &str) -> Option<(&'static str, u8)> {
     Some(match name {
-        "add" | "fadd" => ("+", SUM),
+        "add" | "fadd" | "ptradd" => ("+", SUM),
         "sub" | "fsub" => ("-", SUM),
         "mul" | "fmul" => ("*", PRODUCT),
         "sdiv" | "udiv" | "fdiv" => ("/", PRODUCT),

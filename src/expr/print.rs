@@ -39,6 +39,7 @@ impl Display for Atom {
             write!(f, "{last}{}", ")".repeat(rest.len()))
         };
         match self {
+            Atom::Min(all) | Atom::Max(all) if all.len() == 1 => write!(f, "({})", all[0]),
             Atom::Min(all) => nested("min", all),
             Atom::Max(all) => nested("max", all),
             Atom::Var(var) => var.fmt(f),

@@ -116,12 +116,15 @@ impl Model {
         self.commit(order::parse(&self.scop, &self.names, texts)?)
     }
 
-    /// What to show of the current schedule. Counters are called `i0`, `i1` and so on.
+    /// What to show of the current schedule.
     pub fn draw(&self) -> Result<Drawing, Error> {
         let loops = Some(self.ast()?.to_string());
         let mut scop = Scop { schedule: order::tree(&self.scop, &self.order), ..self.scop.clone() };
-        for (depth, &id) in self.scop.stmts.values().flat_map(|it| it.loops.iter().enumerate()) {
-            scop.loops[id].name = Var::Counter(depth).to_string();
+        for stmt in self.scop.stmts.values() {
+            for (depth, &id) in stmt.loops.iter().enumerate() {
+                let name = stmt.domain.dim_name(isl::Dim::Set, depth);
+                scop.loops[id].name = name.unwrap_or_else(|_| Var::Counter(depth).to_string());
+            }
         }
         Ok(Drawing { loops, ..Drawing::with_names(&scop, &|stmt| self.names.stmts[stmt].clone()) })
     }

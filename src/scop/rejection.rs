@@ -5,6 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use crate::ir::{Function, Op, SourceLoc, Value};
 use crate::isl;
 
+/// What [`describe`] calls the result of a load.
+pub(crate) const LOADED: &str = "a value read from memory in the loop";
+
 /// A reason, and the place in the source that it points to.
 #[derive(Clone, Debug)]
 pub(crate) struct Rejection {
@@ -61,17 +64,22 @@ impl Reason {
     }
 }
 
-/// The source's name for `value`, without the suffixes that compilers add.
+/// The source's name for `value`, without the number that makes it unique.
 pub(crate) fn source_name(function: &Function, value: Value) -> Option<String> {
-    let name = function.values[value].name.as_deref()?.split('.').next()?;
+    let name = function.values[value].name.as_deref()?;
+    let is_number = |suffix: &str| suffix.bytes().all(|byte| byte.is_ascii_digit());
+    let name = name.rsplit_once('.').filter(|it| is_number(it.1)).map_or(name, |it| it.0);
     (!name.is_empty() && !name.starts_with(|first: char| first.is_ascii_digit()))
         .then(|| name.to_owned())
 }
 
 /// `value`, in words that fit "depends on ...".
 pub(crate) fn describe(function: &Function, value: Value) -> String {
-    match function.def_inst(value).map(|inst| &inst.op) {
-        Some(Op::Load(_)) => "a value read from memory in the loop".into(),
+    let inst = function.def_inst(value);
+    let operand = || inst.and_then(|inst| function.def_inst(inst.args[0])).map(|inst| &inst.op);
+    match inst.map(|inst| &inst.op) {
+        Some(Op::FCmp(_) | Op::Cast(_)) if matches!(operand(), Some(Op::Load(_))) => LOADED.into(),
+        Some(Op::Load(_)) => LOADED.into(),
         Some(Op::Call(callee)) => format!("the result of `{}`", callee.name),
         Some(Op::FCmp(_) | Op::Cast(_)) => "a floating-point or converted value".into(),
         Some(Op::ICmp(_)) => "a product of values that are not constants".into(),
@@ -106,5 +114,50 @@ impl Display for Rejection {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.reason.fmt(f)?;
         self.at.iter().try_for_each(|at| write!(f, " (line {})", at.line))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Real nests reach most of these in `tests/differential/verdicts.rs` and in the program's tests.
+    #[test]
+    fn each_reason_is_a_sentence() {
+        let load = || String::from("a load");
+        let cases = [
+            (Reason::Irreducible, "it can be entered in the middle"),
+            (Reason::SeveralExits, "it has exits that do not meet again"),
+            (Reason::Endless, "a loop never ends"),
+            (
+                Reason::OpaqueEdge,
+                "it is entered or left by an exception, a computed goto or assembly",
+            ),
+            (Reason::Unsupported(load()), "it contains a load"),
+            (Reason::NonAffineBound(load()), "the number of iterations depends on a load"),
+            (Reason::NonAffineAddress(load()), "an address depends on a load"),
+            (Reason::NonAffineAssertion(load()), "an assertion depends on a load"),
+            (Reason::TangledExit, "a condition on data decides whether an early exit matters"),
+            (
+                Reason::NotHoistable(load()),
+                "a load is needed ahead of the loops, but only computed under a condition",
+            ),
+            (
+                Reason::HopelessCheck("it ends".into()),
+                "its run-time check that it ends could never pass",
+            ),
+            (
+                Reason::FoldableProduct,
+                "a product of constants could be rounded differently once LLVM folds it",
+            ),
+            (Reason::TooLarge { what: "arrays", limit: 64 }, "it has more than 64 arrays"),
+            (Reason::OverBudget, "analysing it takes more than the budget of operations"),
+            (Reason::NoCode("there is no `malloc`".into()), "there is no `malloc`"),
+            (Reason::Internal("a panic".into()), "internal error: a panic"),
+        ];
+        for (reason, message) in cases {
+            let at = Some(SourceLoc { file: "a.c".into(), line: 7, column: 3 });
+            assert_eq!(Rejection { reason, at }.to_string(), format!("{message} (line 7)"));
+        }
     }
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use polyloom::{Options, Target};
 use serde::{Deserialize, Serialize};
 
+use crate::NestRange;
+
 // A field `name` here is `--name` for `opt` and `-fpolyloom-name` for `cc`, and reaches the plugin.
 // Its comment is its help text.
 /// What the user asked for.
@@ -14,6 +16,12 @@ pub struct Settings {
     /// Run loops on several threads, through the OpenMP runtime
     #[arg(long)]
     pub threads: bool,
+    /// Optimize only the loops that are marked `polyloom on`
+    #[arg(long)]
+    pub opt_in: bool,
+    /// Optimize only the nests with these ids from the report: one, FIRST-LAST, or none
+    #[arg(long, value_name = "IDS")]
+    pub only: Option<NestRange>,
     /// For tests: skip the profit test and the size threshold; safety checks stay
     #[arg(long)]
     pub force: bool,
@@ -44,6 +52,12 @@ pub struct Settings {
     /// Make the program print each region's entries, failed checks and cycles as it exits
     #[arg(long)]
     pub count: bool,
+    /// Give each verdict its drawings.
+    #[arg(skip)]
+    pub draw: bool,
+    /// The compiler's flags leave unrolling on, so only a pragma can have turned it off for a loop.
+    #[arg(skip)]
+    pub unrolls: bool,
 }
 
 fn pass_list(text: &str) -> Result<String, polyloom::pass::UnknownPass> {
@@ -74,6 +88,7 @@ impl Settings {
             passes: self.passes.clone(),
             dump: self.dump,
             count: self.count,
+            draw: self.draw,
             jscop: polyloom::jscop::Exchange {
                 export: self.export_jscop.clone(),
                 import: self.import_jscop.clone(),

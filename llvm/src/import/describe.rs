@@ -3,7 +3,7 @@
 use polyloom::ir::Type;
 
 use crate::spelling::import_type;
-use crate::sys::{self, Opcode, TypeKind, Value, demangle};
+use crate::sys::{self, Opcode, TypeKind, Value, demangle_name};
 
 /// The first type that `inst` takes or gives and that the IR lacks.
 pub fn opaque_type(inst: Value) -> Option<sys::Type> {
@@ -38,10 +38,18 @@ fn call(call: Value) -> String {
         return if is_asm { "inline assembly" } else { "a call through a pointer" }.into();
     };
     let Some(name) = callee.intrinsic() else {
-        return format!("a call to `{}`", demangle(&callee.name()));
+        return format!("a call to `{}`", demangle_name(&callee.name()));
     };
     match name.as_str() {
-        "lifetime.start" | "lifetime.end" => "a local variable that is kept in memory".into(),
+        "lifetime.start" | "lifetime.end" => {
+            // What keeps it there is the thing to change.
+            let keeps = |user: &Value| match user.opcode() {
+                Some(Opcode::LLVMLoad | Opcode::LLVMStore) => user.is_volatile(),
+                _ => user.is_call() && user.intrinsic().is_none(),
+            };
+            let user = call.operand(0).users().into_iter().rfind(keeps);
+            user.map_or("a local variable that is kept in memory".into(), what)
+        }
         "stacksave" | "stackrestore" => "a variable-length array".into(),
         "trap" | "ubsantrap" => "a trap".into(),
         "memset" | "memcpy" | "memmove" if opaque_type(call).is_none() => {

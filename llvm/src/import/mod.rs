@@ -6,6 +6,7 @@
 mod address;
 mod call;
 mod describe;
+mod fields;
 mod instruction;
 mod names;
 
@@ -31,6 +32,14 @@ pub struct Import {
     pub thread_locals: Vec<(ir::Value, Value)>,
     /// Calls of code that we generated earlier, which were imported as `false`.
     pub guards: Vec<Value>,
+}
+
+impl Import {
+    /// Our block for the header of each of `loops` that was imported.
+    pub fn headers(&self, loops: &[Loop]) -> HashMap<Block, ir::Block> {
+        let mut ours: HashMap<_, _> = self.blocks.iter().map(|(new, old)| (*old, *new)).collect();
+        loops.iter().filter_map(|lp| ours.remove_entry(&lp.header)).collect()
+    }
 }
 
 /// Imports `original`. `is_run` recognizes the functions that our guards call.
@@ -176,7 +185,9 @@ impl Importer<'_> {
         self.out.function.blocks[self.block].name = Some(block.name()).filter(|it| !it.is_empty());
         let terminator = block.terminator();
         for inst in block.instructions().skip(block.phis().count()) {
-            self.loc = inst.debug_location().and_then(|it| it.as_location()).map(marks::source_loc);
+            // What was inlined is placed at its call, which is a line of the nest's own.
+            let calls = std::iter::successors(inst.debug_location(), |it| it.inlined_at());
+            self.loc = marks::source_loc(calls.last());
             if inst != terminator {
                 self.instruction(inst);
             }

@@ -1,9 +1,12 @@
 //! The source's names for values.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+
+use polyloom::ir;
 
 use super::Importer;
-use crate::sys::{Value, demangle};
+use super::fields::{Known, field};
+use crate::sys::{Opcode, Value, Variable, demangle};
 
 impl Importer<'_> {
     pub(super) fn name_values(&mut self) {
@@ -12,16 +15,33 @@ impl Importer<'_> {
         for (&value, &original) in self.out.origins.iter().chain(thread_locals) {
             values[value].name = source_name(original);
         }
-        // Debug records know better. The first name stays: later ones are copies.
-        let mut named = HashSet::new();
-        for inst in self.out.original.blocks().flat_map(|block| block.instructions()) {
-            for (original, name) in inst.debug_variables() {
-                let value = self.values.get(&original).filter(|_| !original.is_constant());
-                if let Some(&value) = value.filter(|&it| self.out.origins.contains_key(it))
-                    && named.insert(value)
-                {
-                    values[value].name = Some(name);
-                }
+        // Debug records know better. The function's own variables come first, then the fields that
+        // they lead to, then the variables of what was inlined.
+        let insts = self.out.original.blocks().flat_map(|block| block.instructions());
+        let (inlined, own) = insts.flat_map(Value::debug_variables).partition(|it| it.is_inlined);
+        let mut known = HashMap::new();
+        self.add_variables(own, &mut known);
+        if !known.is_empty() {
+            for value in self.out.function.values.keys() {
+                let found = field(&self.out.function, value, &known, self.out.original.context());
+                known.extend(found.filter(|_| !known.contains_key(&value)).map(|it| (value, it)));
+            }
+        }
+        self.add_variables(inlined, &mut known);
+        for (value, Known { name, .. }) in known {
+            self.out.function.values[value].name = Some(name);
+        }
+    }
+
+    /// The first name of a value stays: later ones are copies.
+    fn add_variables(&self, variables: Vec<Variable>, known: &mut HashMap<ir::Value, Known>) {
+        for Variable { value: original, name, ty, is_inlined } in variables {
+            let value = self.values.get(&original).filter(|_| !original.is_constant());
+            if let Some(&value) = value.filter(|&it| self.out.origins.contains_key(it))
+                && !(is_inlined && name == "this")
+            {
+                let is_address = original.opcode() == Some(Opcode::LLVMAlloca);
+                known.entry(value).or_insert(Known { name, ty, is_address });
             }
         }
     }

@@ -107,8 +107,11 @@ extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
     extern "C" fn define(module: Module, host: Host) -> bool {
         crate::pass::define(module, host)
     }
+    extern "C" fn annotations(module: Module) -> bool {
+        crate::annotations::attach(module)
+    }
     unsafe extern "C" fn register(pass_builder: *mut c_void) {
-        unsafe { polyloom_register(pass_builder, Hooks { guard, define }) }
+        unsafe { polyloom_register(pass_builder, Hooks { guard, define, annotations }) }
     }
     PluginInfo {
         api_version: 2,

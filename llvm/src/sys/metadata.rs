@@ -7,8 +7,8 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
-use super::shim::polyloom_loop_id;
-use super::{Context, Value, array, borrowed, c_string, handle, non_null};
+use super::shim::{polyloom_loop_id, polyloom_variable_type};
+use super::{Context, SourceType, Value, Variable, array, borrowed, c_string, handle, non_null};
 
 handle! {
     /// A metadata node, string or constant.
@@ -110,8 +110,8 @@ impl Value {
         non_null(unsafe { LLVMInstructionGetDebugLoc(self.0) }, Metadata)
     }
 
-    /// Of an instruction: the values that source variables hold just before it, with their names.
-    pub fn debug_variables(self) -> Vec<(Value, String)> {
+    /// Of an instruction: the values that source variables hold just before it.
+    pub fn debug_variables(self) -> Vec<Variable> {
         let first = non_null(unsafe { LLVMGetFirstDbgRecord(self.0) }, |it| it);
         successors(first, |&it| non_null(unsafe { LLVMGetNextDbgRecord(it) }, |it| it))
             .filter_map(|record| unsafe {
@@ -121,7 +121,11 @@ impl Value {
                 let value = non_null(LLVMDbgVariableRecordGetValue(record, 0), Value)?;
                 let variable = Metadata(LLVMDbgVariableRecordGetVariable(record));
                 // A `DIVariable` holds its scope, then its name.
-                Some((value, (*self.context().operands(variable).get(1)?)?.as_text()?))
+                let name = (*self.context().operands(variable).get(1)?)?.as_text()?;
+                let ty = non_null(polyloom_variable_type(variable.0), Metadata).map(SourceType);
+                let location = non_null(LLVMDbgRecordGetDebugLoc(record), Metadata);
+                let is_inlined = location.and_then(Metadata::inlined_at).is_some();
+                Some(Variable { value, name, ty, is_inlined })
             })
             .collect()
     }

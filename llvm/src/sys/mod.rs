@@ -13,6 +13,7 @@ mod host;
 mod metadata;
 mod module;
 mod shim;
+mod source;
 mod types;
 mod value;
 
@@ -26,8 +27,9 @@ pub use llvm_sys::{
     LLVMIntPredicate as IntPredicate, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as RealPredicate, LLVMTypeKind as TypeKind,
 };
-pub use metadata::{Location, Metadata};
+pub use metadata::Metadata;
 pub use module::{Context, Module};
+pub use source::{Severity, SourceType, Variable};
 pub use types::Type;
 pub use value::{InstFlag, Value};
 
@@ -85,4 +87,10 @@ unsafe fn owned(message: *mut c_char) -> String {
 /// The source's spelling of a C++, Rust or D symbol; any other symbol as it is.
 pub fn demangle(symbol: &str) -> String {
     unsafe { owned(shim::polyloom_demangle(c_string(symbol).as_ptr())) }
+}
+
+/// Like [`demangle`], without a function's parameters and result.
+pub fn demangle_name(symbol: &str) -> String {
+    let name = unsafe { owned(shim::polyloom_demangle_name(c_string(symbol).as_ptr())) };
+    name.replace("[abi:cxx11]", "")
 }

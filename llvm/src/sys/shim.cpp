@@ -7,6 +7,8 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
@@ -28,7 +30,10 @@ struct Host {
 struct Hooks {
   bool (*Guard)(LLVMValueRef, Host *);
   bool (*Define)(LLVMModuleRef, Host *);
+  bool (*Annotations)(LLVMModuleRef);
 };
+
+enum Severity { Passed, Missed, Failed };
 
 struct CallFacts {
   bool NoMemory, OnlyErrno, Returns, Convergent, Library;
@@ -63,6 +68,15 @@ struct PolyloomDefinePass : PassInfoMixin<PolyloomDefinePass> {
   static bool isRequired() { return true; }
 };
 
+struct PolyloomAnnotationsPass : PassInfoMixin<PolyloomAnnotationsPass> {
+  Hooks H;
+  PolyloomAnnotationsPass(Hooks H) : H(H) {}
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return preserved(H.Annotations(wrap(&M)));
+  }
+  static bool isRequired() { return true; }
+};
+
 TargetTransformInfo &costs(Host *H, LLVMValueRef F) {
   return H->Analyses.getResult<TargetIRAnalysis>(*unwrap<Function>(F));
 }
@@ -81,6 +95,8 @@ void polyloom_register(PassBuilder *PB, Hooks H) {
     if (std::exchange(*AfterInliner, false))
       FPM.addPass(PolyloomGuardPass(*PB, H));
   });
+  PB->registerPipelineStartEPCallback(
+      [=](ModulePassManager &MPM, OptimizationLevel) { MPM.addPass(PolyloomAnnotationsPass(H)); });
   auto Define = [=](ModulePassManager &MPM, auto...) { MPM.addPass(PolyloomDefinePass(*PB, H)); };
   PB->registerOptimizerEarlyEPCallback(Define);
   PB->registerFullLinkTimeOptimizationLastEPCallback(Define);
@@ -92,12 +108,14 @@ void polyloom_register(PassBuilder *PB, Hooks H) {
     return Name == "polyloom-guard";
   });
   PB->registerPipelineParsingCallback([=](StringRef Name, ModulePassManager &MPM, Elements) {
-    if (Name != "polyloom" && Name != "polyloom-define")
-      return false;
-    if (Name == "polyloom")
+    bool All = Name == "polyloom";
+    if (All || Name == "polyloom-annotations")
+      MPM.addPass(PolyloomAnnotationsPass(H));
+    if (All)
       MPM.addPass(createModuleToFunctionPassAdaptor(PolyloomGuardPass(*PB, H)));
-    Define(MPM);
-    return true;
+    if (All || Name == "polyloom-define")
+      Define(MPM);
+    return All || Name == "polyloom-annotations" || Name == "polyloom-define";
   });
 }
 
@@ -217,6 +235,40 @@ void polyloom_error(LLVMContextRef C, const char *Message) { unwrap(C)->emitErro
 void polyloom_keep_alive(LLVMValueRef Global) {
   auto *G = unwrap<GlobalValue>(Global);
   appendToCompilerUsed(*G->getParent(), {G});
+}
+
+void polyloom_remark(LLVMBasicBlockRef B, Severity S, LLVMMetadataRef At, const char *Message) {
+  BasicBlock *Block = unwrap(B);
+  DiagnosticLocation Loc{DebugLoc(cast_or_null<DILocation>(unwrap(At)))};
+  auto Emit = [&](DiagnosticInfoIROptimization &&Remark) {
+    Remark.insert(Message);
+    Block->getContext().diagnose(Remark);
+  };
+  if (S == Passed)
+    Emit(OptimizationRemark("polyloom", "Optimized", Loc, Block));
+  else if (S == Missed)
+    Emit(OptimizationRemarkMissed("polyloom", "NotOptimized", Loc, Block));
+  else
+    Emit(DiagnosticInfoOptimizationFailure("polyloom", "Refused", Loc, Block));
+}
+
+LLVMMetadataRef polyloom_variable_type(LLVMMetadataRef Variable) {
+  return wrap(unwrap<DIVariable>(Variable)->getType());
+}
+
+LLVMMetadataRef polyloom_base_type(LLVMMetadataRef Type) {
+  auto *Derived = dyn_cast<DIDerivedType>(unwrap(Type));
+  return Derived ? wrap(Derived->getBaseType()) : nullptr;
+}
+
+LLVMMetadataRef polyloom_type_elements(LLVMMetadataRef Type) {
+  auto *Composite = dyn_cast<DICompositeType>(unwrap(Type));
+  return Composite ? wrap(Composite->getRawElements()) : nullptr;
+}
+
+char *polyloom_demangle_name(const char *Symbol) {
+  std::string Name;
+  return strdup(nonMicrosoftDemangle(Symbol, Name, true, /*ParseParams=*/false) ? Name.c_str() : Symbol);
 }
 
 char *polyloom_demangle(const char *Symbol) { return strdup(demangle(Symbol).c_str()); }

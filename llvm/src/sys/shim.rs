@@ -5,13 +5,14 @@ use std::ffi::{c_char, c_uint, c_void};
 use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::prelude::*;
 
-use super::{Block, CallFacts, Host, Metadata, Value};
+use super::{Block, CallFacts, Host, Metadata, Severity, Value};
 
-/// The bodies of the two passes. Each returns whether it invalidated analyses.
+/// The bodies of the passes. Each returns whether it invalidated analyses.
 #[repr(C)]
 pub struct Hooks {
     pub guard: extern "C" fn(super::Function, Host) -> bool,
     pub define: extern "C" fn(super::Module, Host) -> bool,
+    pub annotations: extern "C" fn(super::Module) -> bool,
 }
 
 /// Receives the state, a loop's depth and its blocks, header first.
@@ -58,5 +59,15 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     pub fn polyloom_error(context: LLVMContextRef, message: *const c_char);
     pub fn polyloom_keep_alive(global: LLVMValueRef);
+    pub fn polyloom_remark(
+        block: LLVMBasicBlockRef,
+        severity: Severity,
+        at: LLVMMetadataRef,
+        message: *const c_char,
+    );
+    pub fn polyloom_variable_type(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn polyloom_base_type(ty: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn polyloom_type_elements(ty: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn polyloom_demangle_name(symbol: *const c_char) -> *mut c_char;
     pub fn polyloom_demangle(symbol: *const c_char) -> *mut c_char;
 }

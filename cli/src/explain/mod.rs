@@ -1,0 +1,184 @@
+//! `polyloom explain`: the verdict on each loop nest, on its lines of the source.
+
+pub mod page;
+mod picture;
+mod source;
+mod style;
+mod terminal;
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use polyloom::explain::Label;
+use polyloom::ir::SourceLoc;
+use polyloom_protocol::Record;
+use tempfile::TempDir;
+
+use crate::cc::{self, Language};
+use crate::output::{Output, print};
+use crate::session::Session;
+use source::Sources;
+
+/// Debug information has the true names of variables and fields. With `.` as its folder, paths stay
+/// as they were given. The warnings of the file are no part of the answer.
+const FLAGS: &[&str] =
+    &["-g", "-fstandalone-debug", "-fdebug-compilation-dir=.", "-w", "-c", "-MMD"];
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  polyloom explain solver.c --html solver.html -- -march=native")]
+pub struct Args {
+    /// A file of C, C++ or LLVM IR
+    file: PathBuf,
+    /// Show only the nests of functions whose names contain NAME
+    #[arg(short, long, value_name = "NAME")]
+    function: Option<String>,
+    /// Also write a page with the generated loops, schedule trees and iteration spaces
+    #[arg(long, value_name = "OUT")]
+    html: Option<PathBuf>,
+    /// The arguments of your build, as for `polyloom cc`; -O3 unless they say otherwise
+    #[arg(last = true)]
+    args: Vec<OsString>,
+}
+
+impl Args {
+    /// The file and the page, if the file is a jscop file.
+    pub fn as_jscop(&self) -> Option<(PathBuf, Option<PathBuf>)> {
+        let is_jscop =
+            self.file.file_name()?.to_string_lossy().split('.').skip(1).any(|it| it == "jscop");
+        is_jscop.then(|| (self.file.clone(), self.html.clone()))
+    }
+}
+
+/// The verdicts on one file.
+struct Findings {
+    /// Those to show, in the order of the source.
+    nests: Vec<Record>,
+    /// Those in system headers.
+    foreign: Vec<Record>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    fs::read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let page = args.html.as_deref().map(|path| Output::beside(&args.file, path)).transpose()?;
+    let findings = find(&args)?;
+    let sources = Sources::of(&findings.nests);
+    let summary = summary(&findings, &args);
+    if let Some(page) = page {
+        page.write(page::of_nests(&args.file, &findings.nests, &sources, &summary).as_bytes())?;
+    }
+    if args.html.as_deref() != Some(Path::new("-")) {
+        let nests = findings.nests.iter().map(|nest| terminal::render(nest, &sources) + "\n\n");
+        print(&(nests.collect::<String>() + &summary + "\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn find(args: &Args) -> Result<Findings> {
+    let (mut nests, own_files) = compile(args)?;
+    nests.retain(|nest| args.function.as_ref().is_none_or(|name| nest.function.contains(name)));
+    // Instances of a template are shown apart only if their verdicts differ.
+    let mut seen = HashSet::new();
+    nests.retain(|nest| {
+        let labels: Vec<String> = nest.explanation.loops.iter().map(|it| it.text.clone()).collect();
+        start(nest).is_none_or(|start| seen.insert((start, nest.reason.clone(), labels)))
+    });
+    let real = |file: &Option<String>| fs::canonicalize(file.as_ref()?).ok();
+    let main_file = fs::canonicalize(&args.file).ok();
+    nests.sort_by_cached_key(|nest| (real(&nest.file) != main_file, start(nest)));
+    let is_own = |nest: &Record| match (&own_files, real(&nest.file)) {
+        (Some(own), Some(path)) => own.contains(&path),
+        _ => true,
+    };
+    let (nests, foreign) = nests.into_iter().partition(is_own);
+    Ok(Findings { nests, foreign })
+}
+
+/// The verdicts, and the files that were read other than system headers. IR has no list of them.
+fn compile(
+    Args { file, args, html, .. }: &Args,
+) -> Result<(Vec<Record>, Option<HashSet<PathBuf>>)> {
+    let folder = TempDir::with_prefix("polyloom-").context("cannot create a temporary folder")?;
+    let [object, rule] = ["out.o", "out.d"].map(|name| folder.path().join(name));
+    let args = ["-O3".into()].into_iter().chain(args.iter().filter(|arg| *arg != "-MD").cloned());
+    let (mut settings, mut args) = cc::split(args.collect())?;
+    settings.draw = html.is_some();
+    args.extend(FLAGS.iter().map(OsString::from));
+    args.extend(["-MF".into(), rule.clone().into(), "-o".into(), object.clone().into()]);
+    args.extend(["--".into(), file.into()]);
+
+    let session = Session::listening(&settings)?;
+    // clang tells C++ by the file's name; the driver's mode matters only for linking.
+    let status = session.wait(cc::command(Language::C, &session, &args)?)?;
+    ensure!(status.success(), "cannot compile {}", file.display());
+    ensure!(object.exists(), "{} is not C, C++ or LLVM IR, to judge by its name", file.display());
+    let files = fs::read(rule).ok().map(|rule| words_of_rule(&String::from_utf8_lossy(&rule)));
+    let files = files.map(|all| all.iter().filter_map(|it| fs::canonicalize(it).ok()).collect());
+    Ok((session.finish()?, files))
+}
+
+/// Splits a rule for make, and undoes its escapes.
+fn words_of_rule(rule: &str) -> Vec<String> {
+    let rule = rule.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+    rule.split_ascii_whitespace().map(|word| word.replace('\0', " ")).collect()
+}
+
+fn summary(Findings { nests, foreign }: &Findings, args: &Args) -> String {
+    let count = |nests: &[Record]| {
+        let optimized = nests.iter().filter(|nest| nest.is_optimized()).count();
+        let plural = if nests.len() == 1 { "" } else { "s" };
+        format!("{optimized} of {} loop nest{plural} optimized", nests.len())
+    };
+    let mut text = match (&nests[..], &args.function) {
+        ([], Some(name)) => format!("no loop nests in a function whose name contains `{name}`"),
+        ([], None) => "no loop nests; none are seen at -O0, or in inline, static or template \
+                       functions that are not used"
+            .into(),
+        _ => count(nests),
+    };
+    if !foreign.is_empty() {
+        text += &format!("; not shown: {} in system headers", count(foreign));
+    }
+    let names_cpu =
+        |arg: &OsString| ["-march", "-mcpu"].iter().any(|it| arg.to_string_lossy().starts_with(it));
+    if !nests.is_empty() && !args.args.iter().any(names_cpu) {
+        text += "\nthese are for the oldest processors; for this one, add `-- -march=native`";
+    }
+    text
+}
+
+fn start(nest: &Record) -> Option<SourceLoc> {
+    let (file, line) = (nest.file.as_deref()?.into(), nest.line?);
+    Some(SourceLoc { file, line, column: nest.column.unwrap_or(0) })
+}
+
+/// The reason, less the line of an obstacle that is pointed at.
+fn headline(nest: &Record) -> String {
+    match &nest.explanation.obstacle {
+        Some(Label { at: Some(at), .. }) => {
+            nest.reason.replacen(&format!(" (line {})", at.line), "", 1)
+        }
+        _ => nest.reason.clone(),
+    }
+}
+
+/// What a mark on the source stands for.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Done,
+    Obstacle,
+    Refusal,
+}
+
+/// Everything that is said about some place in the nest.
+fn marks(nest: &Record) -> Vec<(Mark, Label)> {
+    let explanation = &nest.explanation;
+    let obstacle = explanation.obstacle.iter().filter(|label| label.at.is_some());
+    let obstacle = obstacle.map(|label| Label { text: "because of this".into(), ..label.clone() });
+    let done = explanation.loops.iter().map(|label| (Mark::Done, label.clone()));
+    let refusals = explanation.refusals.iter().map(|label| (Mark::Refusal, label.clone()));
+    done.chain(obstacle.map(|label| (Mark::Obstacle, label))).chain(refusals).collect()
+}

@@ -1,0 +1,164 @@
+//! Each rejection has its message, and following its advice removes it.
+
+use crate::support::{Folder, assert_has};
+
+const PRELUDE: &str = "#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+double outside(double);
+static inline double inside(double x) { return x * 2; }
+typedef double pair __attribute__((vector_size(16)));
+volatile double shared;
+_Atomic int hits;
+";
+
+/// Each `<<a|b>>` is `a` as the user first wrote it, and `b` once they have followed the advice.
+fn version(text: &str, is_fixed: bool) -> String {
+    let mut parts = text.split("<<");
+    let first = parts.next().unwrap().to_owned();
+    parts.fold(first, |done, part| {
+        let (choice, rest) = part.split_once(">>").unwrap();
+        let (before, after) = choice.split_once('|').unwrap();
+        done + if is_fixed { after } else { before } + rest
+    })
+}
+
+/// `I` and `J` stand for the heads of two loops.
+fn explain(flags: &str, params: &str, body: &str, is_fixed: bool) -> String {
+    let body = body
+        .replace('I', "for (int i = 0; i < n; i++)")
+        .replace('J', "for (int j = 0; j < n; j++)");
+    let source = format!("{PRELUDE}void f(int n, {params}) {{\n{body}\n}}\n");
+    let folder = Folder::with(&[("a.c", &version(&source, is_fixed))]);
+    let text =
+        folder.run(version(&format!("polyloom explain a.c -- -O3 {flags}"), is_fixed).trim_end());
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn check(flags: &str, params: &str, body: &str, [message, advice]: [&str; 2]) {
+    assert_has(&explain(flags, params, body, false), &[message, "= help: ", advice]);
+    let fixed = explain(flags, params, body, true);
+    assert!(fixed.starts_with("optimized: loop nest in `f`: it is expected"), "{body}\n{fixed}");
+}
+
+const ROWS: &str = "double (*a)[900], double (*b)[900]";
+
+#[test]
+fn calls() {
+    let cases = [
+        (
+            "I J a[j][i] += <<outside|inside>>(b[j][i]);",
+            ["it contains a call to `outside`", "`static inline`"],
+        ),
+        (
+            "double (*volatile v)(double) = inside, (*g)(double) = v; I J a[j][i] += <<g|inside>>(b[j][i]);",
+            ["it contains a call through a pointer", "by its name"],
+        ),
+        (
+            "<<|double *t = malloc(8 * n);>> I { <<double *t = malloc(8 * n);|>> J t[j] = b[j][i];
+             J a[j][i] += t[n - 1 - j]; <<free(t);|>> } <<|free(t);>>",
+            ["it contains a call to `malloc`", "allocate the memory once"],
+        ),
+    ];
+    cases.into_iter().for_each(|(body, words)| check("", ROWS, body, words));
+}
+
+#[test]
+fn variables_and_types() {
+    let cases = [
+        (
+            "<<|double x = shared;>> I J a[j][i] += <<shared|x>>;",
+            ["it contains a volatile load", "a plain copy"],
+        ),
+        (
+            "<<|int h = 0;>> I J { a[j][i] += 1; <<hits|h>> += b[j][i] > 0; } <<|hits += h;>>",
+            ["it contains an atomic update", "a plain copy"],
+        ),
+        (
+            "<<|double t[900];>> I { <<double t[900];|>> J t[j] = b[j][i]; J a[j][i] += t[n - 1 - j]; }",
+            ["it contains a local variable that is kept in memory", "declare the variable before"],
+        ),
+        (
+            "<<|double t[n];>> I { <<double t[n];|>> J t[j] = b[j][i]; J a[j][i] += t[n - 1 - j]; }",
+            ["it contains a variable-length array", "declare the array before"],
+        ),
+        (
+            "I J a[j][i] += (<<long double|double>>)b[j][i] / 3;",
+            ["it contains an operation on `long double`", "use `double`"],
+        ),
+        (
+            "I J <<*(pair *)&a[j][2 * i] += 1|a[j][2 * i] += 1, a[j][2 * i + 1] += 1>>;",
+            ["it contains a vector operation", "with scalars"],
+        ),
+    ];
+    cases.into_iter().for_each(|(body, words)| check("", ROWS, body, words));
+}
+
+#[test]
+fn bounds_and_exits() {
+    let cases = [
+        (
+            "<<|int m = a[0][0];>> I for (int j = 0; j < <<(int)a[0][0]|m>>; j++) a[j][i] += 1;",
+            ["the number of iterations depends on", "copy it to a variable"],
+        ),
+        (
+            "I { <<|int go = 1;>> J { <<if (b[j][i] < 0) break;|go &= !(b[j][i] < 0); if (go)>> a[j][i] += 1; } }",
+            ["the number of iterations depends on", "an `if` around the body"],
+        ),
+        (
+            "I for (int j = 0; j < <<i * i % 900|900>>; j++) <<|if (j < i * i % 900)>> a[j][i] += 1;",
+            ["the number of iterations depends on", "an `if` around the body"],
+        ),
+        (
+            "I J <<a[j * j][i] += 1|a[0][j * n + i] += 1>>;",
+            ["an address depends on", "sums of counters"],
+        ),
+    ];
+    cases.into_iter().for_each(|(body, words)| check("", ROWS, body, words));
+}
+
+#[test]
+fn indirect_reads() {
+    let params =
+        "double (*<<|restrict>> a)[900], double *<<|restrict>> b, long (*<<|restrict>> c)[900]";
+    check(
+        "",
+        params,
+        "I J a[j][i] += b[c[j][i]];",
+        ["an address depends on a value read", "`restrict`"],
+    );
+}
+
+#[test]
+fn flags() {
+    check(
+        "<<|-DNDEBUG>>",
+        ROWS,
+        "I J { assert(b[j][i] > 0); a[j][i] += b[j][i]; }",
+        ["an assertion depends on", "-DNDEBUG"],
+    );
+    check(
+        "<<-ftrapv|>>",
+        "int (*a)[900]",
+        "I J a[j][i] *= 3;",
+        ["it contains an overflow check", "`-ftrapv`"],
+    );
+    check(
+        "-march=haswell <<|-ffp-contract=off>>",
+        ROWS,
+        "I J a[j][i] += (double)i * (double)j;",
+        ["a product of constants could be rounded differently", "-ffp-contract=off"],
+    );
+}
+
+#[test]
+fn size() {
+    let function = "void f(int n, double (*a)[900]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[j][i] += 1; }";
+    let marked = format!("__attribute__((annotate(\"polyloom on\"))) {function}");
+    let folder = Folder::with(&[("a.c", function), ("b.c", &marked)]);
+    let text = folder.run("polyloom explain a.c -- -Os");
+    assert_has(&text, &["the function is optimized for size", "annotate(\"polyloom on\")"]);
+    assert_has(&folder.run("polyloom explain b.c -- -Os"), &["1 of 1 loop nest optimized"]);
+}

@@ -1,0 +1,8 @@
+//! The program as a user meets it: explanations, directives, bisection and build systems.
+
+mod advice;
+mod builds;
+mod control;
+mod explain;
+#[path = "../support/mod.rs"]
+mod support;
