@@ -53,6 +53,7 @@ mod optimize;
 mod options;
 pub mod pass;
 pub mod poly;
+mod region;
 mod report;
 mod schedule;
 pub mod scop;
@@ -63,15 +64,13 @@ mod transform;
 pub use analysis::deduce_attributes;
 pub use codegen::{COUNTER_BYTES, COUNTERS};
 pub use directed::TURNED_OFF;
-pub use optimize::{
-    DEFAULT_PASSES, Optimized, Region, RegionCode, Replacement, optimize, optimize_with, passes,
-    pipeline,
-};
+pub use optimize::{DEFAULT_PASSES, Optimized, optimize, optimize_with, passes, pipeline};
 pub use options::Options;
+pub use region::{Region, RegionCode, Replacement};
 pub use report::{Nest, Verdict};
 pub use target::{Target, UnknownTarget};
 
 /// The manual's examples are tests.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../docs/library.md"), include_str!("../docs/polyhedral.md"))]
+#[doc = concat!(include_str!("../docs/library.md"), include_str!("../docs/polyhedral.md"), include_str!("../docs/adding-a-pass.md"))]
 struct Manual;

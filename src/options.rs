@@ -1,5 +1,7 @@
 //! What the user asked for.
 
+use std::path::PathBuf;
+
 /// Settings of one call of [`optimize`](crate::optimize).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -18,7 +20,19 @@ pub struct Options {
     /// Make new code count its entries, failed checks and cycles; see [`crate::COUNTERS`].
     pub count: bool,
     /// Where to export and import jscop files.
-    pub jscop: crate::jscop::Exchange,
+    pub jscop: Exchange,
+}
+
+/// Where [`optimize`](crate::optimize) writes and looks for the jscop file of each region, which is
+/// named `function___%entry---%exit.jscop`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exchange {
+    /// A folder to write the files to.
+    pub export: Option<PathBuf>,
+    /// A folder to read them from. A region that has no file there is optimized as usual.
+    pub import: Option<PathBuf>,
+    /// The files that are read end in `.jscop.SUFFIX`.
+    pub suffix: Option<String>,
 }
 
 impl Default for Options {

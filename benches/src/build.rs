@@ -9,16 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use crate::cache::Entry;
+use crate::cache::{Binary, Entry};
 use crate::compiler::Compiler;
 use crate::process::{self, Failure};
 use crate::program::Source;
-
-pub struct Binary {
-    pub path: PathBuf,
-    /// Compiling and linking, by the wall clock.
-    pub compile_seconds: f64,
-}
 
 pub struct Builder {
     cache: PathBuf,

@@ -6,8 +6,13 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use crate::build::Binary;
 use crate::process;
+
+pub struct Binary {
+    pub path: PathBuf,
+    /// Compiling and linking, by the wall clock.
+    pub compile_seconds: f64,
+}
 
 /// The place of one build in the cache.
 #[derive(Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Arguments from C, and results for it.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -51,8 +51,4 @@ pub(crate) unsafe fn slice<'a, T>(items: *const T, count: usize, name: &str) -> 
     given((!items.is_null()).then_some(()), name)?;
     // SAFETY: as the caller promises.
     Ok(unsafe { std::slice::from_raw_parts(items, count) })
-}
-
-pub(crate) fn c_string(text: impl ToString) -> CString {
-    CString::new(text.to_string().replace('\0', "\\0")).unwrap_or_default()
 }

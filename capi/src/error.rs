@@ -4,8 +4,6 @@ use std::ffi::{CString, c_char};
 
 use polyloom::poly;
 
-use crate::boundary::c_string;
-
 /// Why a call failed.
 pub struct PolyloomError {
     kind: PolyloomErrorKind,
@@ -66,4 +64,8 @@ pub extern "C" fn polyloom_error_message(error: Option<&PolyloomError>) -> *cons
 #[unsafe(no_mangle)]
 pub extern "C" fn polyloom_error_free(error: Option<Box<PolyloomError>>) {
     drop(error);
+}
+
+pub(crate) fn c_string(text: impl ToString) -> CString {
+    CString::new(text.to_string().replace('\0', "\\0")).unwrap_or_default()
 }

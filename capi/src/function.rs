@@ -4,8 +4,8 @@ use std::ffi::{CString, c_char};
 
 use polyloom::{Target, Verdict, ir};
 
-use crate::boundary::{c_string, give, given, text};
-use crate::error::PolyloomError;
+use crate::boundary::{give, given, text};
+use crate::error::{PolyloomError, c_string};
 use crate::options::{self, PolyloomOptions};
 
 /// Optimized functions, and the verdict on each of their loop nests.

@@ -5,8 +5,8 @@ use std::ffi::c_char;
 use polyloom::jscop::Jscop;
 use polyloom::poly::{self, Description, Model, Statement};
 
-use crate::boundary::{Result, c_string, give, given, run, slice, text};
-use crate::error::PolyloomError;
+use crate::boundary::{Result, give, given, run, slice, text};
+use crate::error::{PolyloomError, c_string};
 use crate::options::{self, PolyloomOptions};
 
 /// Opaque statements, their dependences and a schedule that keeps them. One thread at a time may

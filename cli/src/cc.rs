@@ -32,9 +32,7 @@ pub struct Args {
 }
 
 pub fn run(language: Language, args: Args) -> Result<ExitCode> {
-    let (mut settings, args) = split(args.args)?;
-    // A compiler cache preprocesses the file first, which must not empty the report.
-    settings.report.take_if(|_| args.iter().any(|arg| arg == "-E"));
+    let (settings, args) = split(args.args)?;
     let session = Session::start(&settings)?;
     let command = command(language, &session, &args)?;
     session.run(command)

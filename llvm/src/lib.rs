@@ -10,6 +10,7 @@
 mod annotations;
 mod contain;
 mod eligibility;
+mod entry;
 mod export;
 mod graph;
 mod import;

@@ -104,7 +104,7 @@ fn what_the_ir_lacks_is_named() {
 #[test]
 fn jumps_that_the_ir_lacks_are_opaque() {
     let invoke = body("int g(long);", "try { k[i] = g(i); } catch (...) { x[i] = 0; }", "-xc++");
-    assert_has(&invoke, &["opaque_jump", "a call to `g(long)`", "an exception handler"]);
+    assert_has(&invoke, &["opaque_jump", "a call to `g`", "an exception handler"]);
     let asm = body("", "__asm__ goto(\"\" :::: next); x[i] = 0; next:;", "");
     assert_has(&asm, &["opaque_jump", "inline assembly"]);
 }

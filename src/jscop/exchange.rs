@@ -2,30 +2,19 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Jscop;
 use super::export::{export, names};
 use super::import::{Changes, import};
 use crate::Region;
 use crate::ir::{Block, Function};
+use crate::options::Exchange;
 use crate::pass::Pipeline;
 use crate::scop::Scop;
 
 /// Leaves room for a suffix within the usual limit of 255 bytes.
 const MAX_STEM_BYTES: usize = 200;
-
-/// Where [`optimize`](crate::optimize) writes and looks for the jscop file of each region, which is
-/// named `function___%entry---%exit.jscop`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Exchange {
-    /// A folder to write the files to.
-    pub export: Option<PathBuf>,
-    /// A folder to read them from. A region that has no file there is optimized as usual.
-    pub import: Option<PathBuf>,
-    /// The files that are read end in `.jscop.SUFFIX`.
-    pub suffix: Option<String>,
-}
 
 /// A file that has changed its region.
 pub(crate) struct Imported {

@@ -29,7 +29,7 @@ use std::io::Read;
 
 use serde_json::Value;
 
-pub use exchange::Exchange;
+pub use crate::options::Exchange;
 
 use crate::poly::{Description, Error, Model};
 

@@ -1,11 +1,11 @@
-//! The plugin's entry point, and what the running pass manager can tell us.
+//! What the running pass manager can tell us.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_void};
 
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 
 use super::shim::*;
-use super::{Block, Function, Module, Type, Value, c_string, handle};
+use super::{Block, Function, Type, Value, c_string, handle};
 
 handle! {
     /// The pass manager, valid during one run of a pass.
@@ -86,38 +86,5 @@ impl Host {
             LLVMDisposeErrorMessage(message);
             Err(text)
         }
-    }
-}
-
-/// LLVM's `PassPluginLibraryInfo`.
-#[repr(C)]
-struct PluginInfo {
-    api_version: u32,
-    name: *const c_char,
-    version: *const c_char,
-    register: unsafe extern "C" fn(*mut c_void),
-    before_codegen: *const c_void,
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
-    extern "C" fn guard(function: Function, host: Host) -> bool {
-        crate::pass::guard(function, host)
-    }
-    extern "C" fn define(module: Module, host: Host) -> bool {
-        crate::pass::define(module, host)
-    }
-    extern "C" fn annotations(module: Module) -> bool {
-        crate::annotations::attach(module)
-    }
-    unsafe extern "C" fn register(pass_builder: *mut c_void) {
-        unsafe { polyloom_register(pass_builder, Hooks { guard, define, annotations }) }
-    }
-    PluginInfo {
-        api_version: 2,
-        name: c"polyloom".as_ptr(),
-        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
-        register,
-        before_codegen: std::ptr::null(),
     }
 }

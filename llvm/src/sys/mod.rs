@@ -1,4 +1,4 @@
-//! Handles to LLVM's objects: the only `unsafe` in the plugin.
+//! Handles to LLVM's objects: with the entry point, the only `unsafe` in the plugin.
 //!
 //! A handle is a non-null pointer that LLVM owns, and the layer is no safer than LLVM's own C++:
 //! callers must not use a handle after erasing its object, and a method that names a kind of value
@@ -29,6 +29,7 @@ pub use llvm_sys::{
 };
 pub use metadata::Metadata;
 pub use module::{Context, Module};
+pub use shim::{Hooks, polyloom_register};
 pub use source::{Severity, SourceType, Variable};
 pub use types::Type;
 pub use value::{InstFlag, Value};
