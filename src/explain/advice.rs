@@ -22,10 +22,6 @@ const CONTENTS: &[(&str, &str)] = &[
     ("an overflow check", "compile this file without `-ftrapv` and `-fsanitize=undefined`"),
     ("an operation on `long double`", "use `double`, if that is precise enough"),
     ("a vector operation", "write the nest with scalars: the new loops get vectors of their own"),
-    (
-        "a store that might change a size",
-        "copy the sizes and pointers to local variables before the nest",
-    ),
 ];
 
 const ALLOCATION: &str = "allocate the memory once, before the nest, and free it after";
@@ -35,23 +31,30 @@ const KNOWN_RANGE: &str = "if a bound is known beforehand, loop up to it, and pu
 pub(super) fn about(reason: &Reason) -> Option<&'static str> {
     Some(match reason {
         Reason::Unsupported(what) => CONTENTS.iter().find(|(start, _)| what.starts_with(start))?.1,
-        Reason::NonAffineBound(what) if what == LOADED => {
+        Reason::NonAffineBound(what) if what == LOADED || what == "a condition on data" => {
             "if the value never changes, copy it to a variable before the nest; if it only ends the \
              loop early, test it in an `if` around the body instead"
         }
+        Reason::NonAffineBound(what) | Reason::NonAffineAddress(what)
+            if what.ends_with("fixed step") =>
+        {
+            return None;
+        }
         Reason::NonAffineBound(_) | Reason::SeveralExits | Reason::TangledExit => KNOWN_RANGE,
         Reason::NonAffineAddress(what) if what == LOADED => {
-            "a read through an index works if the nest's pointers are `restrict`; a write through \
-             one must move out of the nest"
+            "if the value never changes, copy it to a variable before the nest; otherwise only reads \
+             can go through it, and the nest's pointers must be `restrict`"
         }
         Reason::NonAffineAddress(_) => {
-            "write subscripts as sums of counters times sizes, such as `i * n + j`"
+            "write subscripts as sums of counters times sizes, such as `i * n + j`, and compute the \
+             sizes before the nest"
         }
         Reason::NonAffineAssertion(_) => {
             "check the data before the nest, or turn assertions off with `-DNDEBUG`"
         }
-        Reason::NotHoistable(_) => "if it is safe to, compute it into a variable before the nest",
-        Reason::Irreducible => "replace the `goto` into the loop by a flag or a first iteration",
+        Reason::NotHoistable(_) => {
+            "if it is safe to, do without the `if`: write `x = test ? new : x`"
+        }
         Reason::FoldableProduct => "compile with `-ffp-contract=off`",
         Reason::TooLarge { .. } | Reason::OverBudget => "split the nest into smaller ones",
         Reason::Internal(_) => "this is a bug in polyloom: please report it, with this file",

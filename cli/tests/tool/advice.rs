@@ -107,8 +107,12 @@ fn bounds_and_exits() {
             ["the number of iterations depends on", "an `if` around the body"],
         ),
         (
-            "I for (int j = 0; j < <<i * i % 900|900>>; j++) <<|if (j < i * i % 900)>> a[j][i] += 1;",
+            "I for (int j = 0; j < <<(i ^ 5)|n + 8>>; j++) <<|if (j < (i ^ 5))>> a[j][i] += 1;",
             ["the number of iterations depends on", "an `if` around the body"],
+        ),
+        (
+            "<<|int m = a[0][0];>> I J a[j + <<(int)a[0][0]|m>>][i] += 1;",
+            ["an address depends on a value read", "copy it to a variable"],
         ),
         (
             "I J <<a[j * j][i] += 1|a[0][j * n + i] += 1>>;",
@@ -116,6 +120,25 @@ fn bounds_and_exits() {
         ),
     ];
     cases.into_iter().for_each(|(body, words)| check("", ROWS, body, words));
+}
+
+#[test]
+fn rows_under_a_condition() {
+    let body =
+        "I J <<if (b[j][i] > 0) a[j][i] += 1|a[j][i] = b[j][i] > 0 ? a[j][i] + 1 : a[j][i]>>;";
+    check(
+        "",
+        "double **a, double (*b)[900]",
+        body,
+        ["a row of `a` is needed ahead of the loops", "test ? new : x"],
+    );
+}
+
+#[test]
+fn large_nests() {
+    let filler = "a[i][n] += b[i][1]; b[n][i] += a[i][0];".repeat(110);
+    let body = format!("I {{ J a[j][i] += 1; <<|}} I {{>> {filler} }}");
+    check("", ROWS, &body, ["it has more than", "split the nest"]);
 }
 
 #[test]
