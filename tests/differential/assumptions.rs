@@ -172,3 +172,14 @@ fn lanes_that_are_off_neither_gather_nor_call() {
         assert!(!optimized.optimized.replacements.is_empty(), "{optimized}");
     }
 }
+
+#[test]
+fn a_product_of_counters_in_an_unsigned_test_needs_no_assumption() {
+    let kernel = Kernel::new(
+        "void f(int n, double A[n][n]) {
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++)
+                if ((unsigned)j < (unsigned)(i * i)) A[j][i] += 1;
+        }",
+    );
+    kernel.forced(&Target::AVX2).did("interchanged").runs(&[21]);
+}

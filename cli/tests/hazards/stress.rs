@@ -134,12 +134,24 @@ fn hardening_debugging_and_link_time_flags_change_no_result() {
 fn functions_that_must_stay_give_the_object_that_clang_does() {
     let unoptimized = KERNELS.replace("void ", "__attribute__((optnone)) void ");
     let fenv = format!("#pragma STDC FENV_ACCESS ON\n{KERNELS}");
-    let folder = Folder::with(&[("k.c", KERNELS), ("optnone.c", &unoptimized), ("fenv.c", &fenv)]);
+    let placed = KERNELS.replace("void ", "__attribute__((section(\".boot\"))) void ");
+    let integers = "void f(int n, int a[][99], int b[][99], int c[][99]) {
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j] += b[i][j] * c[i][j];
+    }";
+    let folder = Folder::with(&[
+        ("k.c", KERNELS),
+        ("optnone.c", &unoptimized),
+        ("fenv.c", &fenv),
+        ("placed.c", &placed),
+        ("integers.c", integers),
+    ]);
     for line in [
         "-O0 k.c",
         "-Os k.c",
         "-O2 optnone.c",
         "-O2 fenv.c",
+        "-O2 placed.c",
+        "-O2 --target=bpf integers.c",
         "-O2 -ffp-model=strict k.c",
         "-O2 -fsanitize=address k.c",
         "-O2 -fsanitize=thread k.c",

@@ -70,6 +70,12 @@ impl Function {
         matches!(self.linkage(), Linkage::LLVMInternalLinkage | Linkage::LLVMPrivateLinkage)
     }
 
+    /// Whether the source names its section.
+    pub fn has_section(self) -> bool {
+        let name = unsafe { LLVMGetSection(self.0) };
+        !name.is_null() && unsafe { *name } != 0
+    }
+
     pub fn is_declaration(self) -> bool {
         unsafe { LLVMIsDeclaration(self.0) != 0 }
     }

@@ -41,7 +41,10 @@ impl Test {
             }
         }
         let (if_true, if_false) = (widen(&self.if_true), widen(&self.if_false));
-        if if_true.is_true() && if_false.is_true() {
+        // What is left of such a test is not worth a check that may be impossible to make.
+        let is_costly = !self.if_true.is_affine()
+            && self.needs.iter().any(|need| matches!(need, Need::Holds(cond) if !cond.is_affine()));
+        if is_costly || if_true.is_true() && if_false.is_true() {
             return Test::UNKNOWN;
         }
         Test { exact: self.exact && self.if_true.is_affine(), if_true, if_false, needs: self.needs }

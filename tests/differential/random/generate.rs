@@ -42,8 +42,8 @@ pub fn generate(random: &mut Rng) -> Program {
     };
     let mut generator = Generator {
         noise: [0, 3, 6, 15][random.usize(..4)],
-        counter_type: ["int", "int", "int", "long", "long", "unsigned", "size_t"]
-            [random.usize(..7)],
+        counter_type: ["int", "int", "int", "long", "long", "unsigned", "size_t", "uint16_t"]
+            [random.usize(..8)],
         random,
         is_float,
         lines: Vec::new(),
@@ -94,7 +94,7 @@ impl Generator<'_> {
 
     fn finish(mut self, types: &[&str]) -> Program {
         let (body, usual) = (self.lines.join("\n"), self.pick(types));
-        let size = if matches!(self.counter_type, "int" | "unsigned") { "int" } else { "long" };
+        let size = if matches!(self.counter_type, "long" | "size_t") { "long" } else { "int" };
         let mut params =
             ["n", "m", "p", "rows", "columns"].map(|it| format!("{size} {it}")).join(", ");
         params += &format!(", {} a", if self.is_float { usual } else { "unsigned" });

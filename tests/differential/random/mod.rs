@@ -59,7 +59,7 @@ impl Case {
         }
         let silent = known.iter().map(|pass| pass.name()).filter(|name| !name.starts_with("print"));
         let extra = random.choice(silent.filter(|&name| name != "schedule").collect::<Vec<_>>());
-        if random.u8(..4) == 0 {
+        if random.u8(..3) == 0 {
             passes.insert(random.usize(..passes.len()), extra.expect("there are passes"));
         }
         let mut options = Options {

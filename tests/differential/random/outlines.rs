@@ -63,13 +63,27 @@ const RECURRENCES: &[&str] = &[
     "for i 0 n; for j i n; s = 0; for k 0 m; s += A[k][i] * A[k][j]; }; C[i][j] = s; C[j][i] = s",
 ];
 
+/// Loops as LLVM's own passes leave them, and writes that are of no use.
+const LEFTOVERS: &[&str] = &[
+    "for i 0 n; s = A[i][0]; for j 0 m; u = A[i][j + 1]; B[j][i] = s + u; s = u",
+    "for j 0 m; s = A[0][j]; for i 1 n; s = a * s + B[i][j]; A[i][j] = s",
+    "for i 0 n; u = X[i] / a; X[i] = u; for j 0 m; B[j][i] += u",
+    "for i 0 n; for j 0 m; if (j < 3) A[j][i] = X[i]; else A[j][i] = X[i]",
+    "for i 0 n; for j 0 m; A[j][i] = X[i]; if (j > i) A[j][i] = Y[j]",
+    "for i 0 n; s = 0; for j 0 m; s += A[j][i]; }; if (i > 2) X[i] = s",
+    "for i 0 n; for j 0 m; X[j] = A[i][j]; }; }; for j 0 m; X[j] = a",
+    "for i 0 n; for j 0 m; B[i][j] = A[j][i]; }; for j 0 m; B[i][j] = X[j]",
+    "for i 0 n; for j 0 4; for k 0 3; P[i][j][k] += X[j]",
+];
+
 impl Generator<'_> {
     pub(super) fn outline(&mut self) -> String {
-        match self.random.u8(..20) {
+        match self.random.u8(..22) {
             0..4 => self.contraction(),
             4..11 => self.pick(RECURRENCES).into(),
             11..14 => self.stencil(),
             14..17 => self.pipeline(),
+            20 | 21 => self.pick(LEFTOVERS).into(),
             _ => self.any_outline(0),
         }
     }
