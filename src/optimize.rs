@@ -1,5 +1,7 @@
 //! The whole path, from a function to new code for its loop nests.
 
+mod together;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
@@ -16,7 +18,7 @@ use crate::{Nest, Options, Replacement, Target, Verdict, codegen, schedule, tran
 
 /// The passes that run unless [`Options::passes`] names others.
 pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
-    privatize,split-borders,schedule";
+    privatize,split-borders,collapse,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
@@ -48,6 +50,7 @@ pub fn passes() -> Vec<Rc<dyn ScopPass>> {
         Rc::new(transform::Flatten),
         Rc::new(transform::Prune),
         Rc::new(schedule::Unroll),
+        Rc::new(schedule::Collapse),
         Rc::new(schedule::Schedule),
         Rc::new(transform::Print),
         Rc::new(transform::PrintDependences),
@@ -97,8 +100,8 @@ fn drive(
     };
     let loops = &driver.detector.loops.all;
     let outermost: Vec<LoopId> =
-        loops.keys().filter(|&id| loops[id].parent.is_none() && driver.is_new(id)).collect();
-    let nests = outermost.into_iter().map(|id| driver.nest(id)).collect();
+        loops.keys().filter(|&id| loops[id].parent.is_none()).collect();
+    let nests = driver.nests(&outermost);
     Optimized { replacements: driver.replacements, nests, errors: driver.errors }
 }
 
@@ -143,12 +146,12 @@ impl Driver<'_> {
         self.inlined(id).any(|speed| speed.is_none())
     }
 
-    /// Tries the whole of loop `id`, and if that fails, each loop inside it.
-    fn nest(&mut self, id: LoopId) -> Nest {
-        let the_loop = self.detector.loops.all[id].clone();
+    /// The verdict on loop `id` before anything is tried.
+    fn blank(&self, id: LoopId) -> Nest {
+        let the_loop = &self.detector.loops.all[id];
         let insts = the_loop.blocks.iter().flat_map(|&block| &self.function.blocks[block].insts);
         let first_loc = insts.filter_map(|&inst| self.function.insts[inst].loc.clone()).next();
-        let mut nest = Nest {
+        Nest {
             function: self.function.name.clone(),
             header: the_loop.header,
             loc: self.function.blocks[the_loop.header].hints.loc.clone().or(first_loc),
@@ -158,8 +161,14 @@ impl Driver<'_> {
             transforms: Vec::new(),
             checks: Vec::new(),
             explanation: Explanation::default(),
-        };
-        let work = AssertUnwindSafe(|| self.region(id, &mut nest.explanation));
+        }
+    }
+
+    /// Tries the whole of loop `id`, and if that fails, each loop inside it.
+    fn nest(&mut self, id: LoopId) -> Nest {
+        let the_loop = self.detector.loops.all[id].clone();
+        let mut nest = self.blank(id);
+        let work = AssertUnwindSafe(|| self.region(&[id], &mut nest.explanation));
         let attempt = catch_unwind(work).unwrap_or_else(|panic| {
             let message = panic
                 .downcast_ref::<String>()
@@ -195,8 +204,7 @@ impl Driver<'_> {
                     (Verdict::Rejected, false, rejection.to_string())
             }
         }
-        for inner in the_loop.children {
-            let Some(part) = self.is_new(inner).then(|| self.nest(inner)) else { continue };
+        for part in self.nests(&the_loop.children) {
             if let (None, Some(message)) = (nest.internal_error(), part.internal_error()) {
                 nest.reason += &format!("; in an inner loop, internal error: {message}");
             }
@@ -215,13 +223,14 @@ impl Driver<'_> {
         nest
     }
 
-    fn region(&self, id: LoopId, explanation: &mut Explanation) -> Result<Outcome, Rejection> {
+    fn region(&self, ids: &[LoopId], explanation: &mut Explanation) -> Result<Outcome, Rejection> {
+        let id = ids[0];
         let is_off =
             |&block: &Block| self.function.blocks[block].hints.directives.enabled == Some(false);
         if self.detector.loops.all[id].blocks.iter().any(is_off) {
             return Ok(Outcome::TooCoarse(TURNED_OFF));
         }
-        let Candidate { region, function } = self.detector.candidate(id)?;
+        let Candidate { region, function } = self.detector.candidate(ids)?;
         let wishes = Wishes::of(&function);
         let (options, force) = (&*wishes.adjust(self.options), self.options.force);
         if self.detector.loops.all[id].children.is_empty()
@@ -240,7 +249,11 @@ impl Driver<'_> {
                 "data decide whether an inner loop runs, and skipping it may be what makes the nest fast",
             ));
         }
+        if ids.len() > 1 && schedule::has_product(&scop) {
+            return Ok(Outcome::TooCoarse("a product gains nothing from its neighbours"));
+        }
         let mut context = PassContext::new(self.target, options);
+        context.scratch = self.detector.scratch_arrays(&region, &scop);
         let pipeline = self.pipeline.map_err(|error| Reason::Internal(error.to_string()))?;
         let (early, late) = options.jscop.split(pipeline);
         early.run(&mut scop, &mut context)?;
@@ -271,7 +284,10 @@ impl Driver<'_> {
         if let Some(reason) = context.stopped {
             return Ok(Outcome::Unchanged(reason));
         }
-        let inlined = f64::from(self.inlined(id).flatten().max().unwrap_or(100)) / 100.0;
+        if ids.len() > 1 && !context.transforms.iter().any(|it| it.starts_with(schedule::FUSED)) {
+            return Ok(Outcome::TooCoarse("fusing the nests gains nothing"));
+        }
+        let inlined = f64::from(ids.iter().flat_map(|&id| self.inlined(id)).flatten().max().unwrap_or(100)) / 100.0;
         if !force && context.speed <= 1.0 {
             return Ok(Outcome::Unchanged("no other order is expected to be faster"));
         }

@@ -64,6 +64,11 @@ impl Target {
 pub struct UnknownTarget;
 
 impl Target {
+    /// Whether the hardware masks loads and stores of elements of this size.
+    pub(crate) fn masks(&self, element_bits: u32) -> bool {
+        self.masked_element_bits.is_some_and(|narrowest| narrowest <= element_bits)
+    }
+
     /// The preset for the vector instructions of the machine that runs this.
     pub fn host() -> Target {
         #[cfg(target_arch = "x86_64")]

@@ -187,6 +187,9 @@ impl Lowering {
             Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _) => {
                 self.generate(tree, scope)
             }
+            Tree::Loop(member, LoopKind::Sweep { lanes, vectors }, body) => {
+                self.sweep(member, *lanes, *vectors, body, scope)
+            }
             Tree::Loop(member, kind, body) => self.shared_loop(member, *kind, body, scope),
             Tree::Tile(member, size, body) => self.tile(member, size, body, scope),
             Tree::Threads(member, multiple, body) => {
@@ -275,6 +278,44 @@ impl Lowering {
         Ok(worth::span(values, &self.scop.context)?.1)
     }
 
+    /// A variable for the value of `member`, its bounds, and the scope in which it has that value.
+    pub fn pin(&mut self, member: &Member, scope: &Scope) -> Result<Option<(Var, Bounds, Scope)>> {
+        let Some(bounds) = scope.bounds(member)? else { return Ok(None) };
+        let (counter, mut inner) =
+            (self.local(), Scope { in_new_loop: false, ..scope.clone().fix(member) });
+        inner.restrict(member, |value| Cond::equal(value, counter))?;
+        inner.learn(&bounds, &[counter])?;
+        Ok(Some((counter, bounds, inner)))
+    }
+
+    /// The part of a loop in lanes in which no statement needs a mask, if that is not all of it.
+    fn core(&mut self, member: &Member, body: &Tree, scope: &Scope) -> Result<Option<Box<(Loop, Cond)>>> {
+        let loops = |stmt: &StmtId| &self.scop.stmts[*stmt].loops;
+        let stmts = body.stmts();
+        if body.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_))) || stmts.iter().any(|stmt| loops(stmt) != loops(&stmts[0])) {
+            return Ok(None);
+        }
+        let domains = stmts.iter().map(|stmt| scope.parts[stmt].domain.reset_tuple_id()).collect::<Result<Vec<_>>>()?;
+        let (mut common, mut are_equal) = (domains[0].clone(), true);
+        for domain in &domains[1..] {
+            are_equal &= domain.plain_is_equal(&domains[0])?;
+            common = common.intersect(domain)?;
+        }
+        if are_equal {
+            return Ok(None);
+        }
+        let mut narrow = scope.clone();
+        for (stmt, part) in &mut narrow.parts {
+            part.domain = common.set_tuple_name(&stmt.to_string())?;
+        }
+        let Some((counter, bounds, inner)) = self.pin(member, &narrow)? else { return Ok(None) };
+        let body = self.node(body, &Scope { in_lanes: true, ..inner })?;
+        // A condition that is left means that the bounds hold more than the common part.
+        let is_plain = matches!(&body, Ast::Block(parts) if parts.iter().all(|part| matches!(part, Ast::Stmt(..))));
+        let each = Loop { counter, low: bounds.low, high: bounds.high, body: Box::new(body) };
+        Ok(is_plain.then(|| Box::new((each, bounds.occupied))))
+    }
+
     fn shared_loop(
         &mut self,
         member: &Member,
@@ -282,11 +323,9 @@ impl Lowering {
         body: &Tree,
         scope: &Scope,
     ) -> Result<Ast> {
-        let Some(bounds) = scope.bounds(member)? else { return Ok(Ast::EMPTY) };
-        let (counter, mut inner) =
-            (self.local(), Scope { in_new_loop: false, ..scope.clone().fix(member) });
-        inner.restrict(member, |value| Cond::equal(value, counter))?;
-        inner.learn(&bounds, &[counter])?;
+        let Some((counter, bounds, mut inner)) = self.pin(member, scope)? else {
+            return Ok(Ast::EMPTY);
+        };
         match kind {
             LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
                 inner.rows = member.source.map(|id| (id, rows))
@@ -302,13 +341,13 @@ impl Lowering {
         let ast = match kind {
             LoopKind::Lanes { lanes, vectors } => {
                 let tile = member.source.and_then(|id| scope.tiles.get(&id));
-                let origin =
-                    tile.filter(|_| self.touches_pack(&inner)).map(|tile| tile.first.into());
-                Ast::Lanes { each, lanes, vectors, origin }
+                let origin: Option<Expr> = tile.filter(|_| self.touches_pack(&inner)).map(|tile| tile.first.into());
+                let core = if origin.is_none() { self.core(member, body, scope)? } else { None };
+Ast::Lanes { each, lanes, vectors, origin, core }
             }
             LoopKind::Jam(rows) => Ast::Rows { each, rows, independent: true },
             LoopKind::Unroll(rows) => Ast::Rows { each, rows, independent: false },
-            LoopKind::Plain => Ast::For(each, 1),
+            LoopKind::Plain | LoopKind::Sweep { .. } => Ast::For(each, 1),
         };
         Ok(ast.only_if(bounds.occupied))
     }

@@ -14,6 +14,7 @@ mod promote;
 mod range;
 mod source;
 mod storage;
+mod sweep;
 mod worth;
 
 use std::collections::BTreeMap;
@@ -137,6 +138,9 @@ pub enum Ast {
         vectors: u32,
         /// If given, each step starts a whole number of steps from here.
         origin: Option<Expr>,
+        /// If the statements have different domains: the iterations in which all of them run, and the
+        /// condition without which there are none.
+        core: Option<Box<(Loop, Cond)>>,
     },
     /// The body, for each piece of a range in ascending order.
     Tiles {
@@ -162,8 +166,31 @@ pub enum Ast {
         /// What runs for each.
         body: Box<Ast>,
     },
+    /// Strips of rows that go through their steps side by side.
+    Sweep(Box<Sweep>),
     /// Halves a box until its parts are free of dependences, or small.
     Bisect(Box<Bisection>),
+}
+
+/// See [`LoopKind::Sweep`](crate::scop::LoopKind::Sweep).
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    /// The lanes of each vector.
+    pub lanes: u16,
+    /// How many vectors run at once.
+    pub vectors: u32,
+    /// All rows, and those of the current strip.
+    pub rows: Range,
+    /// The steps of the current strip, and those that `ends` runs.
+    pub steps: Range,
+    /// Runs some steps of any strip, row by row within each step.
+    pub ends: Ast,
+    /// Holds the row for `each`.
+    pub row: Var,
+    /// The steps of one row, for the part of a strip in which all rows have work.
+    pub each: Loop,
+    /// A convex condition on the row, without which `each` means nothing.
+    pub occupied: Cond,
 }
 
 /// See [`Tree::Bisect`](crate::scop::Tree::Bisect). The conditions are on the current box.
@@ -228,6 +255,7 @@ impl Ast {
                 vec![&each.body]
             }
             Ast::Let(_, body) | Ast::Tiles { body, .. } | Ast::Threads { body, .. } => vec![body],
+            Ast::Sweep(sweep) => vec![&sweep.each.body, &sweep.ends],
             Ast::Bisect(bisection) => vec![&bisection.bulk, &bisection.base],
         }
     }

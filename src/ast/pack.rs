@@ -16,7 +16,7 @@ impl Lowering {
     ) -> Result<(Tree, Scope)> {
         let (part, data) = (&scope.parts[&pack.stmt], self.scop.stmts[pack.stmt].clone());
         let misplaced = || Error::Failed("a packed operand is outside its tiles".into());
-        let (assignment, fixed) = (part.assignment.as_ref().ok_or_else(misplaced)?, &scope.fixed);
+        let fixed = &scope.fixed;
         let lanes = lanes_loop(body).filter(|(id, ..)| pack.loops.contains(id));
 
         // The position in a strip of lanes, or else among the rows, comes last.
@@ -62,10 +62,13 @@ impl Lowering {
         let mut inner = scope.clone();
         let filling = Assignment { target: slot.clone(), value: pack.operand, guard: None };
         let filler = self.add_part(&mut inner, pack.stmt, domain.coalesce()?, filling);
-        let reading = self.scop.nodes.rewrite_operands(assignment, &mut |id, node| {
-            if id == pack.operand { Node::Read(slot.clone(), None) } else { node }
-        });
-        inner.parts.entry(pack.stmt).and_modify(|part| part.assignment = Some(reading));
+        for stmt in body.stmts() {
+            let assignment = scope.parts[&stmt].assignment.as_ref().ok_or_else(misplaced)?;
+            let reading = self.scop.nodes.rewrite_operands(assignment, &mut |id, node| {
+                if id == pack.operand { Node::Read(slot.clone(), None) } else { node }
+            });
+            inner.parts.entry(stmt).and_modify(|part| part.assignment = Some(reading));
+        }
 
         // The source is read along its rows: the loop with the shortest stride goes inside.
         let mut order = pack.loops.clone();

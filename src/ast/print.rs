@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Ast, IslAst, Loop, Range};
+use super::{Ast, IslAst, Loop, Range, Sweep};
 use crate::expr::Expr;
 
 impl Display for IslAst {
@@ -45,6 +45,15 @@ impl Ast {
                 "{} // shared among threads",
                 pieces(range, &(&range.high - &range.low + 1))
             ),
+            Ast::Sweep(sweep) => {
+                let Sweep { lanes, vectors, rows, steps, ends, .. } = &**sweep;
+                let strips = pieces(rows, &(i64::from(*lanes) * i64::from(*vectors)).into());
+                let Range { low, high, first, last } = steps;
+                writeln!(f, "{indent}{strips} // swept in {vectors} x {lanes} lanes")?;
+                writeln!(f, "{indent}  const long {first} = {low}, {last} = {high};")?;
+                ends.write(f, depth + 1)?;
+                return writeln!(f, "{indent}}}");
+            }
             Ast::Bisect(bisection) => {
                 let bounds = bisection
                     .ranges

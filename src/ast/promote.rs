@@ -69,7 +69,9 @@ impl Lowering {
             let may_skip = assignments.any(|own| own.guard.is_some() && own.target.same_as(&place));
             let guard = may_skip.then(|| self.differ(old, new));
             let load = Assignment { target: register, value: old, guard: None };
-            loads.push(Tree::Stmt(self.add_part(&mut inner, model, touched, load)));
+            if may_skip || !self.starts_afresh(tree, model, &place, &touched, scope)? {
+                loads.push(Tree::Stmt(self.add_part(&mut inner, model, touched, load)));
+            }
             stores.push(Tree::Stmt(self.add_part(
                 &mut inner,
                 model,
@@ -77,7 +79,37 @@ impl Lowering {
                 Assignment { target: place, value: new, guard },
             )));
         }
-        Ok((!loads.is_empty()).then_some((loads, stores, inner)))
+        Ok((!stores.is_empty()).then_some((loads, stores, inner)))
+    }
+
+    /// Whether the first thing that `tree` does to `place` is to overwrite it, wherever it is `touched`.
+    fn starts_afresh(
+        &self,
+        tree: &Tree,
+        model: StmtId,
+        place: &Place,
+        touched: &Set,
+        scope: &Scope,
+    ) -> Result<bool> {
+        let reads = |own: &Assignment| {
+            self.scop.nodes.reads(&own.roots()).iter().any(|read| read.same_as(place))
+        };
+        let assignment = |stmt: &StmtId| scope.parts[stmt].assignment.as_ref();
+        let touches = |stmt: &StmtId| {
+            assignment(stmt).is_some_and(|own| reads(own) || own.target.same_as(place))
+        };
+        let Tree::Sequence(parts) = tree else { return Ok(false) };
+        let Some(&Tree::Stmt(first)) = parts.iter().find(|part| part.stmts().iter().any(touches))
+        else {
+            return Ok(false);
+        };
+        let mut alone = scope.clone();
+        alone.parts.retain(|stmt, _| *stmt == first);
+        Ok(!assignment(&first).is_some_and(reads)
+            && match self.instances_at(model, place, &alone)? {
+                Some((_, written)) => touched.is_subset(&written)?,
+                None => false,
+            })
     }
 
     /// Whether two values have different bits. Memory that the original only reads is not written.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Ast, IslAst, Loop, Range};
+use super::{Ast, IslAst, Loop, Range, Sweep};
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{Error, Result};
 use crate::scop::MAX_PARAM_BITS;
@@ -51,9 +51,22 @@ impl Magnitudes {
             }
             Ast::For(each, _) | Ast::Rows { each, .. } | Ast::Lanes { each, .. } => {
                 let Loop { counter, low, high, .. } = each;
+                if let Ast::Lanes { core: Some(core), .. } = ast {
+                    self.between(&[core.0.counter], &core.0.low, &core.0.high)?;
+                    self.cond(&core.1)?;
+                    self.node(&core.0.body)?;
+                }
                 self.between(&[*counter], low, high)?;
             }
             Ast::Tiles { range, .. } | Ast::Threads { range, .. } => self.range(range)?,
+            Ast::Sweep(sweep) => {
+                let Sweep { rows, steps, row, each, occupied, .. } = &**sweep;
+                self.range(rows)?;
+                self.range(steps)?;
+                self.between(&[*row], &rows.low, &rows.high)?;
+                self.between(&[each.counter], &each.low, &each.high)?;
+                self.cond(occupied)?;
+            }
             Ast::Bisect(bisection) => {
                 bisection.ranges.iter().try_for_each(|range| self.range(range))?;
                 [&bisection.occupied, &bisection.tangled]

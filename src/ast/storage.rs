@@ -124,7 +124,12 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
                 match kind {
                     LoopKind::Plain => _ = around.fixed.insert(dim),
                     LoopKind::Jam(_) | LoopKind::Unroll(_) => around.rows = Some(dim),
-                    LoopKind::Lanes { .. } => around.lanes = Some(dim),
+                    // The ends of a sweep do not run in lanes, so only a step's own values are in them.
+                    LoopKind::Sweep { .. } if !matches!(&**body, Tree::Loop(step, ..) if dimension(step).is_some()) =>
+                    {
+                        break;
+                    }
+                    LoopKind::Lanes { .. } | LoopKind::Sweep { .. } => around.lanes = Some(dim),
                 }
                 body
             }

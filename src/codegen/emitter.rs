@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::known::Known;
-use super::transpose::Squares;
+use super::squares::Squares;
+use super::strided::Held;
 use crate::Target;
 use crate::ast::IslAst;
 use crate::expr::{Cond, Expr, ParamId, Var};
@@ -29,8 +30,17 @@ pub(super) struct Unit<'a> {
 #[derive(Clone, PartialEq)]
 pub(super) struct Guard {
     pub cond: Cond,
-    /// It only cuts off the end of a strip, some lane of which is on in every row.
-    pub is_tail: bool,
+    pub kind: Cut,
+}
+
+/// Which lanes a guard turns off.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cut {
+    Any,
+    /// Only the end of a strip, some lane of which is on in every row.
+    Tail,
+    /// Iterations that an earlier strip has run. Their memory may be read, and stored back.
+    Repeated,
 }
 
 /// One row and vector of a register tile.
@@ -82,6 +92,8 @@ pub(super) struct Emitter<'a, 'u> {
     pub threads: Option<(Var, Var)>,
     pub dummy: Option<Value>,
     pub squares: Option<Squares>,
+    /// Strided stores that wait for their neighbours.
+    pub held: Vec<Held>,
 }
 
 impl Copy {
@@ -126,6 +138,7 @@ impl<'a, 'u> Emitter<'a, 'u> {
             threads: None,
             dummy: None,
             squares: None,
+            held: Vec::new(),
         }
     }
 
@@ -222,6 +235,13 @@ impl<'a, 'u> Emitter<'a, 'u> {
         } else {
             value
         }
+    }
+
+    /// The listed lanes of two vectors laid end to end.
+    pub fn shuffle(&mut self, pair: [Value; 2], lanes: impl IntoIterator<Item = u16>) -> Value {
+        let lanes: Box<[u16]> = lanes.into_iter().collect();
+        let ty = self.b.ty(pair[0]).with_lanes(lanes.len() as u16);
+        self.pure(Op::Shuffle(lanes), Flags::NONE, &pair, ty)
     }
 
     /// Emits code that does not always run, or that runs again.

@@ -41,6 +41,14 @@ fn overlap(one: &Place, other: &Place, lanes: u16) -> Overlap {
     shift.filter(|_| is_exact).map_or(Overlap::Unknown, Overlap::Shifted)
 }
 
+/// Whether no lanes of the two share memory. Subscripts tell that only of accesses that cover one
+/// element each, of `element_bytes`.
+pub(super) fn are_apart(one: &Place, other: &Place, lanes: u16, element_bytes: u32) -> bool {
+    one.array != other.array
+        || [one, other].iter().all(|at| at.ty.lane_bytes() == element_bytes)
+            && matches!(overlap(one, other, lanes), Overlap::None)
+}
+
 impl Known {
     pub fn clear(&mut self) {
         self.entries.clear();
@@ -77,13 +85,8 @@ impl Known {
         self.entries.push((place, mask, value));
     }
 
-    /// Forgets what a store to `place` may change. Subscripts tell that only of accesses that cover
-    /// one element each, of `element_bytes`.
+    /// Forgets what a store to `place` may change.
     pub fn overwrite(&mut self, place: &Place, lanes: u16, element_bytes: u32) {
-        let is_apart = |other: &Place| {
-            [place, other].iter().all(|at| at.ty.lane_bytes() == element_bytes)
-                && matches!(overlap(place, other, lanes), Overlap::None)
-        };
-        self.entries.retain(|(other, ..)| other.array != place.array || is_apart(other));
+        self.entries.retain(|(other, ..)| are_apart(place, other, lanes, element_bytes));
     }
 }

@@ -1,42 +1,37 @@
 //! Loops and branches, inside and outside a register tile.
 
-use super::emitter::{Copy, Emitter, Guard, Tile};
+use super::emitter::{Copy, Cut, Emitter, Guard, Tile};
 use crate::ast::{Ast, Loop, Range};
 use crate::expr::{Cond, Expr, Var};
-use crate::ir::IntCmp;
 
 /// The bounds of a loop, over all copies and lanes.
-struct Spread {
+pub(super) struct Spread {
     /// Holds every iteration of every copy.
-    hull: (Expr, Expr),
+    pub hull: (Expr, Expr),
     /// Every copy runs all of these.
-    core: (Expr, Expr),
+    pub core: (Expr, Expr),
 }
 
 impl Spread {
-    fn low_varies(&self) -> bool {
+    pub fn low_varies(&self) -> bool {
         self.hull.0 != self.core.0
     }
 
-    fn high_varies(&self) -> bool {
+    pub fn high_varies(&self) -> bool {
         self.hull.1 != self.core.1
     }
-}
-
-/// The steps of a loop in lanes: step `x` starts at `origin + scale * x`.
-struct Strips<'a> {
-    each: &'a Loop,
-    origin: Expr,
-    scale: i64,
 }
 
 impl Emitter<'_, '_> {
     pub fn node(&mut self, ast: &Ast) {
         match ast {
-            Ast::Block(parts) => parts.iter().for_each(|part| self.node(part)),
-            Ast::Stmt(_, counters, assignment) => {
-                self.statement(counters, assignment.as_ref().expect("bodies were checked"))
+            Ast::Block(parts) => {
+                let is_stmt = |part: &Ast| matches!(part, Ast::Stmt(..));
+                for run in parts.chunk_by(|a, b| is_stmt(a) && is_stmt(b)) {
+                    if is_stmt(&run[0]) { self.statements(run) } else { self.node(&run[0]) }
+                }
             }
+            Ast::Stmt(..) => self.statements(std::slice::from_ref(ast)),
             Ast::If(cond, then, otherwise) => self.branch(cond, then, otherwise),
             Ast::Let(bindings, body) => {
                 let bind = |copy: &mut Copy| {
@@ -48,18 +43,19 @@ impl Emitter<'_, '_> {
             }
             Ast::For(each, step) => self.plain_loop(each, *step),
             Ast::Rows { each, rows, independent } => self.rows(each, *rows, *independent),
-            Ast::Lanes { each, lanes, vectors, origin } => {
-                self.lanes(each, *lanes, *vectors, origin.as_ref())
+            Ast::Lanes { each, lanes, vectors, origin, core } => {
+                self.lanes(each, (*lanes, *vectors), origin.as_ref(), core.as_deref())
             }
             Ast::Tiles { range, size, multiple, body } => self.tiles(range, size, *multiple, body),
             Ast::Threads { range, multiple, even, worthwhile, body } => {
                 self.threads(range, *multiple, *even, worthwhile, body)
             }
+            Ast::Sweep(sweep) => self.sweep(sweep),
             Ast::Bisect(bisection) => self.bisect(bisection),
         }
     }
 
-    fn with_tile(&mut self, tile: Tile, emit: impl FnOnce(&mut Self)) {
+    pub fn with_tile(&mut self, tile: Tile, emit: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.tile, tile);
         emit(self);
         self.tile = outer;
@@ -74,7 +70,7 @@ impl Emitter<'_, '_> {
     fn guarded(&mut self, cond: &Cond, body: &Ast) {
         if !matches!(body, Ast::Block(parts) if parts.is_empty()) {
             self.with_copies(
-                |copy| copy.guards.push(Guard { cond: copy.resolve_cond(cond), is_tail: false }),
+                |copy| copy.guards.push(Guard { cond: copy.resolve_cond(cond), kind: Cut::Any }),
                 |this| this.node(body),
             );
         }
@@ -101,7 +97,7 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn spread(&self, each: &Loop) -> Spread {
+    pub fn spread(&self, each: &Loop) -> Spread {
         let ends = |bound: &Expr| {
             let ranges = self
                 .tile
@@ -129,16 +125,11 @@ impl Emitter<'_, '_> {
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
             let counter = self.counter(first);
-            let squares =
-                self.plan_squares(each).filter(|_| cond.is_true() && step == 1 && !is_short);
+            let suits_squares = cond.is_true() && step == 1 && !is_short;
+            let squares = suits_squares.then(|| self.plan_squares(each, false)).flatten();
             let is_light = is_light && squares.is_none();
             if let Some(squares) = squares {
-                let lanes = i64::from(self.tile.lanes);
-                let (last, step) = (self.expr(&(last - (lanes - 1))), self.int(lanes));
-                self.advance(counter, last, step, Some(1), |this, first| {
-                    let first = this.name(first).into();
-                    this.square(each, &first, squares);
-                });
+                self.in_squares(each, squares, counter, last);
             }
             let is_hot = innermost
                 && cond.is_true()
@@ -216,166 +207,6 @@ impl Emitter<'_, '_> {
             run(rows, &(&high - i64::from(rows - 1)));
             run(1, &high);
         }
-    }
-
-    fn lanes(&mut self, each: &Loop, lanes: u16, vectors: u32, origin: Option<&Expr>) {
-        let spread = self.spread(each);
-        let width = i64::from(lanes) * i64::from(vectors);
-        let strips = match origin {
-            Some(origin) => Strips { each, origin: self.resolve(origin), scale: width },
-            None => Strips { each, origin: 0.into(), scale: 1 },
-        };
-        let step_at = |value: &Expr| (value - &strips.origin).div(strips.scale);
-        let ragged_start =
-            spread.low_varies() || (origin.is_some() && spread.hull.0 != strips.origin);
-        let is_tail = !ragged_start && !spread.high_varies();
-        let (tail_lanes, tail_vectors) = match (self.suits_masks(each), each.body.has_loop()) {
-            _ if origin.is_some() => (lanes, vectors),
-            (true, true) => (lanes, vectors),
-            // Without inner loops, small steps finish sooner than one large masked step.
-            (true, false) => (lanes, 1),
-            (false, true) if is_tail && self.tile.copies.len() == 1 => (1, 4),
-            (false, _) => (1, 1),
-        };
-        let tail_width = i64::from(tail_lanes) * i64::from(tail_vectors);
-        let counter = self.counter(&step_at(&spread.hull.0));
-        let (last_full, last) = (
-            self.expr(&step_at(&(&spread.core.1 - (width - 1)))),
-            self.expr(&step_at(&spread.hull.1)),
-        );
-        let (step, tail_step) =
-            (self.int(width / strips.scale), self.int(tail_width / strips.scale));
-        let full = |this: &mut Self, x| this.strip(&strips, x, lanes, vectors, None);
-        let partial =
-            |this: &mut Self, x| this.strip(&strips, x, tail_lanes, tail_vectors, Some(is_tail));
-        let unroll = each.asked_unroll(&self.unit.ast.scop).or(Some(1));
-        if !ragged_start {
-            self.advance(counter, last_full, step, unroll, full);
-            return self.advance(counter, last, tail_step, Some(1), partial);
-        }
-        let first_full = self.expr(&step_at(&(&spread.core.0 + (strips.scale - 1))));
-        self.repeat(Some(1), |this| {
-            let x = this.b.get(counter);
-            let inside = this.compare(IntCmp::Sge, x, first_full);
-            this.only_if(Some(inside), |this| this.advance(counter, last_full, step, unroll, full));
-            let x = this.b.get(counter);
-            let more = this.compare(IntCmp::Sle, x, last);
-            this.only_if(Some(more), |this| partial(this, x));
-            let next = this.binary(crate::ir::BinaryOp::Add, x, tail_step);
-            this.b.set(counter, next);
-            this.compare(IntCmp::Sle, next, last)
-        });
-    }
-
-    /// One step of a loop in lanes. If it is `masked`, that tells whether it is a plain tail.
-    fn strip(
-        &mut self,
-        strips: &Strips,
-        x: crate::ir::Value,
-        lanes: u16,
-        vectors: u32,
-        masked: Option<bool>,
-    ) {
-        let number = Expr::from(self.name(x));
-        let start = &strips.origin + &number * strips.scale;
-        let lane = if lanes > 1 { Expr::from(Var::Lane(lanes)) } else { 0.into() };
-        let mut copies = Vec::new();
-        for row in &self.tile.copies {
-            for vector in 0..vectors {
-                let mut copy = Copy { vector, ..row.clone() };
-                let mut value = &start + i64::from(vector) * i64::from(lanes) + &lane;
-                let high = row.resolve(&strips.each.high);
-                let below = Cond::le(&value, &high);
-                match masked {
-                    Some(true) if lanes == 1 && vector == 0 => {}
-                    // As with rows, scalars past the end repeat the last one.
-                    Some(true) if lanes == 1 => value = Expr::min_of([value, high]),
-                    Some(true) => copy.guards.push(Guard { cond: below, is_tail: true }),
-                    Some(false) => {
-                        let cond =
-                            Cond::all([Cond::le(row.resolve(&strips.each.low), &value), below]);
-                        copy.guards.push(Guard { cond, is_tail: false });
-                    }
-                    None => {}
-                }
-                copy.bound.insert(strips.each.counter, value);
-                copies.push(copy);
-            }
-        }
-        let tile =
-            Tile { strip_guards: Some(copies[0].guards.len()), copies, lanes, ..self.tile.clone() };
-        self.with_tile(tile, |this| {
-            if strips.scale > 1 && masked.is_none() {
-                this.prefetch_next_rows(&strips.each.body, &number);
-            }
-            // Packed operands are read without masks, which is safe only while some lane is on.
-            let doubtful = (strips.scale > 1 || strips.each.body.has_loop())
-                && this.tile.copies[0].guards.iter().any(|guard| !guard.is_tail);
-            let any = doubtful.then(|| {
-                let each = this
-                    .tile
-                    .copies
-                    .iter()
-                    .map(|copy| Cond::all(copy.guards.iter().map(|guard| guard.cond.clone())));
-                let mask = this.cond(&Cond::any(each));
-                this.any_lane(mask)
-            });
-            this.only_if(any, |this| {
-                let together =
-                    if this.tile.ordered { vectors as usize } else { this.tile.copies.len() };
-                for copies in this.tile.copies.clone().chunks(together) {
-                    this.with_tile(Tile { copies: copies.to_vec(), ..this.tile.clone() }, |this| {
-                        this.node(&strips.each.body)
-                    });
-                }
-            });
-        });
-    }
-
-    /// Whether the hardware can mask each access in the body of a loop in lanes.
-    fn suits_masks(&self, each: &Loop) -> bool {
-        fn visit(this: &Emitter, ast: &Ast, lanes: &[Var]) -> bool {
-            let varies = |expr: &Expr| expr.involves(|var| lanes.contains(&var));
-            match ast {
-                Ast::Stmt(_, counters, Some(assignment)) => {
-                    let ast = this.unit.ast;
-                    let mut places = ast
-                        .scop
-                        .nodes
-                        .reads(&assignment.roots())
-                        .into_iter()
-                        .chain([&assignment.target]);
-                    places.all(|place| {
-                        let Some(offset) = ast.layouts[&place.array]
-                            .offset(place)
-                            .map(|offset| offset.at(counters))
-                        else {
-                            return true;
-                        };
-                        let size = i64::from(place.ty.lane_bytes());
-                        let steps = |&var: &Var| {
-                            offset
-                                .linear_in(var)
-                                .and_then(|(slope, _)| slope.as_const())
-                                .is_some_and(|slope| slope.abs() == size)
-                        };
-                        let is_wide = this
-                            .unit
-                            .target
-                            .masked_element_bits
-                            .is_some_and(|bits| i64::from(bits) <= 8 * size);
-                        !varies(&offset) || (is_wide && lanes.iter().any(steps))
-                    })
-                }
-                Ast::Let(bindings, body) => {
-                    let aliases =
-                        bindings.iter().filter(|(_, value)| varies(value)).map(|(var, _)| *var);
-                    visit(this, body, &lanes.iter().copied().chain(aliases).collect::<Vec<_>>())
-                }
-                other => other.children().into_iter().all(|child| visit(this, child, lanes)),
-            }
-        }
-        visit(self, &each.body, &[each.counter])
     }
 
     fn tiles(&mut self, range: &Range, size: &Expr, multiple: i64, body: &Ast) {

@@ -4,13 +4,13 @@
 
 use cranelift_entity::EntityRef;
 
-use super::emitter::Emitter;
+use super::emitter::{Cut, Emitter};
 use super::rows::Row;
 use super::statement::Instance;
 use crate::ast::{Base, Layout};
 use crate::expr::{Expr, Var};
 use crate::ir::{CastOp, Flags, Mem, Op, Type, Value, Variable};
-use crate::scop::Place;
+use crate::scop::{LoopKind, Place};
 
 /// How the addresses of the lanes lie.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,8 @@ enum Pattern {
     Same,
     Ascending,
     Descending,
+    /// This many elements apart, which is a few.
+    Strided(i64),
     Scattered,
 }
 
@@ -36,9 +38,9 @@ pub(super) struct Address {
     pub offset: Expr,
     pattern: Pattern,
     /// The type in memory.
-    ty: Type,
+    pub ty: Type,
     pub mem: Mem,
-    mask: Option<Value>,
+    pub mask: Option<Value>,
 }
 
 impl Emitter<'_, '_> {
@@ -47,13 +49,14 @@ impl Emitter<'_, '_> {
             let register = self.register(instance, place);
             return self.b.get(register);
         };
-        if let Some(column) = self.read_square(place, &at) {
+        if let Some(column) = self.read_square(instance, place, &at) {
             return column;
         }
         let (element, lanes) = (instance.resolve_place(place), self.tile.lanes);
         if let Some(known) = self.loaded.get(&element, at.mask) {
             return known;
         }
+        self.release_overlapping(&instance.copy, &element);
         let shared = if at.pattern == Pattern::Scattered && at.ty == place.ty {
             self.loaded.lanes_of(&element, lanes)
         } else {
@@ -65,13 +68,12 @@ impl Emitter<'_, '_> {
                 let (pointer, mem) = self.guarded_pointer(&at, 0, any);
                 self.b.load(at.ty, pointer, mem)
             }
-            Pattern::Scattered => self.gather(at.ty, lanes, |this, lane| {
+            Pattern::Strided(stride) if at.mask.is_none() => self.load_strided(&at, stride),
+            Pattern::Strided(_) | Pattern::Scattered => self.gather(at.ty, lanes, |this, lane| {
                 if let Some(&Some((vector, lane))) = shared.get(usize::from(lane)) {
                     return this.lane_of(vector, lane);
                 }
-                let on = at.mask.map(|mask| this.lane_of(mask, lane));
-                let (pointer, mem) = this.guarded_pointer(&at, lane, on);
-                this.b.load(at.ty, pointer, mem)
+                this.load_lane(&at, lane)
             }),
             Pattern::Ascending | Pattern::Descending => {
                 let (pointer, mask) = self.vector_operands(&at);
@@ -102,30 +104,34 @@ impl Emitter<'_, '_> {
         let Some(at) = self.address(instance, place, guard, true) else {
             return self.write_register(instance, place, value, guard);
         };
-        if self.write_square(place, &at, (instance.copy.row, instance.copy.vector), value) {
+        if self.write_square(instance, place, value) {
             return;
         }
         let (lanes, stored) = (self.tile.lanes, self.convert(CastOp::ZExt, value, at.ty));
+        let element = instance.resolve_place(place);
+        self.release_overlapping(&instance.copy, &element);
+        let may_store_back =
+            guard.is_none() && instance.copy.guards.iter().all(|guard| guard.kind == Cut::Repeated);
         match at.pattern {
-            Pattern::Same | Pattern::Scattered => {
-                for lane in 0..lanes {
-                    let (on, part) =
-                        (at.mask.map(|mask| self.lane_of(mask, lane)), self.lane_of(stored, lane));
-                    let (pointer, mem) = self.guarded_pointer(&at, lane, on);
-                    self.b.store(pointer, part, mem);
-                }
+            Pattern::Strided(stride) if at.mask.is_none() && stride > 0 => {
+                self.hold(&instance.copy, element.clone(), at.clone(), stride, stored)
             }
+            Pattern::Same | Pattern::Strided(_) | Pattern::Scattered => self.scatter(&at, stored),
             Pattern::Ascending | Pattern::Descending => {
                 let ((pointer, mask), stored) =
                     (self.vector_operands(&at), self.widen(stored, lanes));
                 let stored = self.in_memory_order(&at, stored);
                 match mask {
+                    Some(mask) if may_store_back && !self.unit.target.masks(at.ty.bits()) => {
+                        let old = self.b.load(at.ty.with_lanes(lanes), pointer, at.mem);
+                        let blended = self.select(mask, stored, old);
+                        self.b.store(pointer, blended, at.mem)
+                    }
                     Some(mask) => self.b.effect(Op::MaskedStore(at.mem), &[pointer, stored, mask]),
                     None => self.b.store(pointer, stored, at.mem),
                 }
             }
         }
-        let element = instance.resolve_place(place);
         self.loaded.overwrite(
             &element,
             lanes,
@@ -134,6 +140,23 @@ impl Emitter<'_, '_> {
         if at.pattern != Pattern::Same || lanes == 1 {
             self.loaded.add(element, at.mask, value);
         }
+    }
+
+    /// Stores lane by lane.
+    pub fn scatter(&mut self, at: &Address, value: Value) {
+        for lane in 0..self.tile.lanes {
+            let (on, part) =
+                (at.mask.map(|mask| self.lane_of(mask, lane)), self.lane_of(value, lane));
+            let (pointer, mem) = self.guarded_pointer(at, lane, on);
+            self.b.store(pointer, part, mem);
+        }
+    }
+
+    /// Loads one lane.
+    pub fn load_lane(&mut self, at: &Address, lane: u16) -> Value {
+        let on = at.mask.map(|mask| self.lane_of(mask, lane));
+        let (pointer, mem) = self.guarded_pointer(at, lane, on);
+        self.b.load(at.ty, pointer, mem)
     }
 
     fn register(&mut self, instance: &Instance, place: &Place) -> Variable {
@@ -163,7 +186,7 @@ impl Emitter<'_, '_> {
     }
 
     /// `None` for a register.
-    fn address(
+    pub fn address(
         &mut self,
         instance: &Instance,
         place: &Place,
@@ -185,16 +208,20 @@ impl Emitter<'_, '_> {
             Some(0) => Pattern::Same,
             Some(slope) if slope == size => Pattern::Ascending,
             Some(slope) if slope == -size => Pattern::Descending,
+            Some(slope) if slope % size == 0 && (slope / size).abs() <= LoopKind::MAX_STRIDE => {
+                Pattern::Strided(slope / size)
+            }
             _ => Pattern::Scattered,
         };
         let guards = &instance.copy.guards;
         let mut relevant = instance.copy.clone();
+        relevant.guards.retain(|guard| writes || guard.kind != Cut::Repeated);
         if pattern == Pattern::Same
             && !writes
             && guard.is_none()
-            && guards.iter().all(|g| g.is_tail || !g.cond.involves(Var::is_lane))
+            && relevant.guards.iter().all(|g| g.kind == Cut::Tail || !g.cond.involves(Var::is_lane))
         {
-            relevant.guards.retain(|guard| !guard.is_tail);
+            relevant.guards.retain(|guard| guard.kind != Cut::Tail);
         }
         if let (Base::Scratch { bytes, padded: true, .. }, Some(entered)) =
             (base, self.tile.strip_guards)
@@ -269,12 +296,7 @@ impl Emitter<'_, '_> {
         if at.pattern == Pattern::Ascending {
             return vector;
         }
-        self.pure(
-            Op::Shuffle((0..self.tile.lanes).rev().collect()),
-            Flags::NONE,
-            &[vector, vector],
-            self.b.ty(vector),
-        )
+        self.shuffle([vector; 2], (0..self.tile.lanes).rev())
     }
 
     /// Truth values take a byte each in memory.

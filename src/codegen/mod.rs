@@ -10,12 +10,16 @@ mod emitter;
 mod entry;
 mod expr;
 mod known;
+mod lanes;
 mod loops;
 mod memory;
 mod outline;
 mod prefetch;
 mod rows;
+mod squares;
 mod statement;
+mod strided;
+mod sweep;
 mod transpose;
 
 pub(crate) use count::counted;

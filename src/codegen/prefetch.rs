@@ -2,7 +2,7 @@
 //! the rows of a blocked register tile, and a strip of lanes that goes down the columns of an array.
 
 use super::emitter::Emitter;
-use super::transpose::assignments;
+use super::statement::assignments;
 use crate::ast::{Ast, Base, Layout, Loop};
 use crate::expr::{Expr, ParamId, Var};
 use crate::ir::{Flags, Op, Type};
@@ -17,11 +17,8 @@ impl Emitter<'_, '_> {
     /// For one iteration of the innermost loop `each`.
     pub fn prefetch_columns(&mut self, each: &Loop) {
         let (ast, line) = (self.unit.ast, i64::from(self.unit.target.cache_line_bytes));
-        let mut body = Vec::new();
         let mut fetched: Vec<(ParamId, Expr)> = Vec::new();
-        if self.tile.lanes == 1 || assignments(&each.body, &mut body).is_none() {
-            return;
-        }
+        let Some(body) = assignments(&each.body).filter(|_| self.tile.lanes > 1) else { return };
         for (counters, assignment) in body {
             for place in
                 ast.scop.nodes.reads(&assignment.roots()).into_iter().chain([&assignment.target])

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::emitter::{Copy, Emitter};
+use crate::ast::Ast;
 use crate::expr::{Cond, Expr};
 use crate::ir::{Flags, FloatCmp, Op, TernaryOp, Type, UnaryOp, Value};
 use crate::scop::{Assignment, Node, NodeId, Place};
@@ -17,7 +18,7 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    fn new(copy: &Copy, counters: &[Expr]) -> Instance {
+    pub fn new(copy: &Copy, counters: &[Expr]) -> Instance {
         Instance {
             copy: copy.clone(),
             counters: counters.to_vec(),
@@ -43,8 +44,31 @@ impl Instance {
     }
 }
 
+/// The statements of `ast`, with the values of their counters; `None` if it has any control flow.
+pub(super) fn assignments(ast: &Ast) -> Option<Vec<(&[Expr], &Assignment)>> {
+    match ast {
+        Ast::Block(parts) => {
+            Some(parts.iter().map(assignments).collect::<Option<Vec<_>>>()?.concat())
+        }
+        Ast::Stmt(_, counters, assignment) => {
+            Some(vec![(counters, assignment.as_ref().expect("bodies were checked"))])
+        }
+        _ => None,
+    }
+}
+
 impl Emitter<'_, '_> {
-    pub fn statement(&mut self, counters: &[Expr], assignment: &Assignment) {
+    /// Statements with no control flow between them.
+    pub fn statements(&mut self, run: &[Ast]) {
+        for (counters, assignment) in
+            run.iter().flat_map(|stmt| assignments(stmt).unwrap_or_default())
+        {
+            self.statement(counters, assignment);
+        }
+        self.release(|_| true);
+    }
+
+    fn statement(&mut self, counters: &[Expr], assignment: &Assignment) {
         let mut instances: Vec<Instance> =
             self.tile.copies.iter().map(|copy| Instance::new(copy, counters)).collect();
         let mut branch = None;

@@ -132,8 +132,13 @@ fn check(scop: &Scop, tree: &Tree, open: Vec<Dependence>) -> Checked<()> {
         }
         Tree::Loop(member, kind, body) => {
             forbid_reversal(scop, &open, member)?;
-            if let (LoopKind::Unroll(_), Tree::Loop(inner, ..)) = (kind, &**body) {
+            if let (LoopKind::Unroll(_) | LoopKind::Sweep { .. }, Tree::Loop(inner, ..)) =
+                (kind, &**body)
+            {
                 forbid_reversal(scop, &open, inner)?;
+                if kind.vectors().is_some() {
+                    forbid(scop, &filter(scop, &open, inner, Cond::zero)?, member, apart)?;
+                }
             }
             check(scop, body, filter(scop, &open, member, Cond::zero)?)
         }

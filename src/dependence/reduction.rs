@@ -18,10 +18,10 @@ impl Reduction {
     pub fn of(scop: &Scop, stmt: StmtId) -> Option<Reduction> {
         let assignment = scop.stmts[stmt].assignment()?;
         let update = Update { nodes: &scop.nodes, target: &assignment.target };
-        if assignment.guard.is_some_and(|guard| update.involves(guard)) {
-            return None;
-        }
-        let op = update.operator(assignment.value, MAX_CHAIN)??;
+        let op = match assignment.guard.filter(|&guard| update.involves(guard)) {
+            Some(guard) => update.guarded_extreme(guard, assignment.value)?,
+            None => update.operator(assignment.value, MAX_CHAIN)??,
+        };
         Some(Reduction { op, ty: assignment.target.ty })
     }
 
@@ -82,6 +82,13 @@ impl Update<'_> {
             (Some(own), Some(inner)) if own != inner => None,
             (own, inner) => Some(own.or(inner)),
         }
+    }
+
+    /// The minimum or maximum that `if (value < target) target = value` and its like compute.
+    fn guarded_extreme(&self, guard: NodeId, value: NodeId) -> Option<BinaryOp> {
+        let is_old = |id: &NodeId| matches!(&self.nodes[*id], Node::Read(place, None) if place.same_as(self.target));
+        let old = self.nodes[guard].operands().find(is_old).filter(|_| !self.involves(value))?;
+        self.extreme(&[guard, value, old], Flags::NONE)
     }
 
     /// The minimum or maximum that `select(a < b, a, b)` and its like compute.

@@ -112,6 +112,17 @@ impl Writer<'_> {
                 self.line(scope, &format!("for {pieces}  // on threads"));
                 self.node(body, &inner);
             }
+            Ast::Sweep(sweep) => {
+                let (Range { low, high, .. }, lanes, vectors) =
+                    (sweep.rows.clone(), sweep.lanes, sweep.vectors);
+                let rows = Loop {
+                    counter: sweep.row,
+                    low,
+                    high,
+                    body: Box::new(Ast::For(sweep.each.clone(), 1)),
+                };
+                self.each(&rows, how_it_runs(LoopKind::Sweep { lanes, vectors }), scope)
+            }
             Ast::Bisect(bisection) => {
                 let mut inner = scope.deeper();
                 let sides = bisection.ranges.iter();

@@ -8,7 +8,7 @@ pub(super) fn branch(scop: &Scop, tree: &Tree, name: &dyn Fn(StmtId) -> String) 
         Tree::Stmt(stmt) => ("statement", name(*stmt)),
         Tree::Sequence(_) => ("sequence", String::new()),
         Tree::Loop(member, kind, _) => {
-            let word = if matches!(kind, LoopKind::Lanes { .. }) { "vectors" } else { "loop" };
+            let word = if kind.vectors().is_some() { "vectors" } else { "loop" };
             let how = how_it_runs(*kind).map(|how| format!(": {how}"));
             (word, text::member(scop, member) + &how.unwrap_or_default())
         }
@@ -36,6 +36,9 @@ pub(super) fn how_it_runs(kind: LoopKind) -> Option<String> {
         LoopKind::Plain => None,
         LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
             Some(format!("unrolled and jammed, {rows} iterations at once"))
+        }
+        LoopKind::Sweep { lanes, vectors } => {
+            Some(format!("in wavefronts of {vectors} x {lanes} lanes"))
         }
         LoopKind::Lanes { lanes, vectors: 1 } => Some(format!("in vectors of {lanes}")),
         LoopKind::Lanes { lanes, vectors } => Some(format!("in {vectors} vectors of {lanes}")),

@@ -37,7 +37,7 @@ pub use verify::verify;
 
 use crate::explain::Label;
 use crate::isl::Result;
-use crate::scop::Scop;
+use crate::scop::{ArrayId, Scop};
 use crate::{Options, Target};
 
 /// A transformation of a Scop.
@@ -74,6 +74,8 @@ pub struct PassContext<'a> {
     /// The expected cycles of the original, once a pass has estimated them. `speed` is relative to
     /// this, so that two versions of one Scop can be compared.
     pub original_cycles: Option<f64>,
+    /// Arrays in memory that was allocated for the region, and that nothing reads after it.
+    pub scratch: Vec<ArrayId>,
     /// Why the region is not worth more work. Setting it ends the pipeline.
     pub stopped: Option<&'static str>,
     /// The order is the one that the user's directives ask for, whether it pays or not.
@@ -98,7 +100,8 @@ impl<'a> PassContext<'a> {
             keeps_statements: false,
             speed: 1.0,
             original_cycles: None,
-            stopped: None,
+            scratch: Vec::new(),
+stopped: None,
             is_directed: false,
             refusals: Vec::new(),
             records: Vec::new(),

@@ -11,8 +11,6 @@ use crate::scop::{Member, StmtId, TileSize, Tree};
 const SCHEDULER_BUDGET: u64 = 100_000;
 /// Its linear programs grow with the square of the statements, and their steps get slower too.
 const MAX_SCHEDULED: usize = 8;
-/// The rows that a wavefront crosses: enough to hide latency, and few enough for the prefetchers.
-const WAVEFRONT_ROWS: i64 = 16;
 
 impl Search<'_> {
     pub(super) fn try_bands(
@@ -43,19 +41,14 @@ impl Search<'_> {
         let is_memory_bound =
             model.cost_in_cache(&best.tree, placed) + best.hidden < 0.8 * best.cost;
         let own = self.free(group, placed) & !model.graph.carried(group, placed).backwards;
-        // A wavefront is too long for the cache until it is tiled, so it is never the best plan yet.
-        let has_wavefront = own == loops
-            && loops.count_ones() == 2
-            && model.graph.carried(group, placed | 1 << (deepest - 1)).any == 0
-            && model.graph.carried(group, placed).any == loops;
-        if !has_blocks && !is_memory_bound && !has_wavefront {
+        if !has_blocks && !is_memory_bound {
             return Ok(());
         }
         let own_members: Vec<Member> = each(own)
             .map(|depth| Member::of_loop(model.scop, self.loop_at(group, depth), group))
             .collect();
         let has_reuse = |stmt: &StmtId| {
-            model.facts[*stmt].references.iter().any(|reference| loops & !reference.varies != 0)
+            model.facts[*stmt].references.iter().any(|reference| loops & reference.reused != 0)
         };
         let mut members = own_members.clone();
         if own != loops
@@ -75,15 +68,6 @@ impl Search<'_> {
         }
         if is_memory_bound {
             self.try_tiles(best.clone(), &members, placed, best);
-        }
-        if has_wavefront {
-            let (inside, _) = self.plan_for_box(group, placed, 4 * WAVEFRONT_ROWS)?;
-            let tree = Tree::Tile(
-                members[0].clone(),
-                TileSize::fixed(WAVEFRONT_ROWS, WAVEFRONT_ROWS),
-                Box::new(inside.tree),
-            );
-            best.improve(self.plan(tree, placed, inside.hidden));
         }
         let is_plain = |stmt: &StmtId| {
             members.iter().all(|member| {

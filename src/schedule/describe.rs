@@ -38,12 +38,18 @@ fn visit(
                 LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
                     words.push(format!("jammed {rows} iterations of {}", name(member)))
                 }
+                LoopKind::Sweep { lanes, vectors } => {
+                    words.push(format!("swept {} in {vectors} x {lanes} lanes", name(member)))
+                }
                 LoopKind::Lanes { lanes, vectors } => {
                     words.push(format!("vectorized {} in {vectors} x {lanes} lanes", name(member)))
                 }
             }
         }
-        Tree::Tile(member, size, _) => {
+        Tree::Tile(member, size, body) => {
+            if member.source.is_none() && scop.common_depth(&body.stmts()) == around.len() {
+                words.push(format!("{} nests into tiles", super::FUSED));
+            }
             words.extend(size.budget.map(|_| format!("tiled {}", name(member))))
         }
         Tree::Threads(member, ..) => words.push(format!("threaded {}", name(member))),

@@ -272,7 +272,7 @@ impl<'a> Director<'a> {
                 };
                 (0..parts.len()).flat_map(each).collect()
             }
-            Tree::Loop(_, LoopKind::Lanes { .. }, _) => Vec::new(),
+            Tree::Loop(_, LoopKind::Lanes { .. } | LoopKind::Sweep { .. }, _) => Vec::new(),
             Tree::Loop(member, kind, body) => {
                 let stmts = body.stmts();
                 let depth = member.source.and_then(|id| scop.stmts[stmts[0]].depth_of(id));

@@ -18,7 +18,7 @@ fn is_forbidden(scop: &Scop, node: &Tree) -> bool {
     let asked = |id: LoopId| &scop.loops[id].hints.directives;
     let around = |stmt: StmtId| scop.stmts[stmt].loops.iter().copied();
     match node {
-        Tree::Loop(member, LoopKind::Lanes { .. }, _) => {
+        Tree::Loop(member, LoopKind::Lanes { .. } | LoopKind::Sweep { .. }, _) => {
             member.exprs.keys().flat_map(|&stmt| around(stmt)).any(|id| asked(id).scalar)
         }
         Tree::Loop(member, LoopKind::Jam(_) | LoopKind::Unroll(_), _) => {

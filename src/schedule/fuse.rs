@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use super::directions::{Depths, Edge, each};
 use super::search::{Plan, Search};
+use crate::dependence::Dependence;
 use crate::expr::{Cond, Expr, Var, map_of};
 use crate::isl::Result;
-use crate::scop::{Member, StmtId, TileSize, Tree};
+use crate::scop::{Member, Scop, StmtId, TileSize, Tree};
 
 const ROWS: [i64; 4] = [8, 16, 32, 64];
 /// A stage that reads further ahead than this gains nothing.
@@ -17,8 +18,7 @@ impl Search<'_> {
     /// `best` is a sequence of nests that have no loop in common but the `placed` ones.
     pub(super) fn try_fusion(&mut self, placed: Depths, best: &mut Plan) -> Result<()> {
         let Tree::Sequence(parts) = best.tree.clone() else { return Ok(()) };
-        if placed & (placed + 1) != 0
-            || self.model.cost_in_cache(&best.tree, placed) + best.hidden > 0.7 * best.cost
+        if placed & (placed + 1) != 0 || self.model.cost_in_cache(&best.tree, placed) + best.hidden > 0.8 * best.cost
         {
             return Ok(());
         }
@@ -96,38 +96,43 @@ impl Search<'_> {
         let mut leads = Vec::new();
         for dependence in model.graph.open(stmts, placed).map(|edge| &edge.dependence) {
             let (source, sink) = (dependence.source, dependence.sink);
-            let same = Cond::all(
-                each(placed)
-                    .map(Expr::counter)
-                    .map(|counter| Cond::equal(scop.after(source, &counter), counter)),
-            );
-            let pairs = dependence
-                .relation
-                .intersect(&scop.pairs(source, sink, &same)?)?
-                .wrap()?
-                .flatten()?;
-            let lead = &exprs[&source] - scop.after(source, &exprs[&sink]);
-            let lead = pairs
-                .apply(&map_of(&[lead], &pairs.space()?)?)?
-                .project_out_all_params()?
-                .dim_max_val(0)?;
-            match lead.to_i64() {
-                Ok(lead) if lead <= MAX_LAG => leads.push((source, sink, lead)),
-                _ => return Ok(None),
+            let gap = &exprs[&source] - scop.after(source, &exprs[&sink]);
+            match lead(scop, dependence, placed, gap, Cond::TRUE)? {
+                Some(lead) => leads.push((source, sink, lead)),
+                None => return Ok(None),
             }
         }
-        // Longest paths; they settle unless a cycle goes backwards.
-        let mut lags: BTreeMap<StmtId, i64> = stmts.iter().map(|&stmt| (stmt, 0)).collect();
-        for _ in 0..=stmts.len() * stmts.len() {
-            let Some(&(source, sink, lead)) =
-                leads.iter().find(|(source, sink, lead)| lags[sink] < lags[source] + lead)
-            else {
-                let exprs =
-                    exprs.into_iter().map(|(stmt, row)| (stmt, row + lags[&stmt])).collect();
-                return Ok(Some(Member { source: None, exprs }));
-            };
-            lags.insert(sink, lags[&source] + lead);
-        }
-        Ok(None)
+        let Some(lags) = lags(stmts, &leads) else { return Ok(None) };
+        let exprs = exprs.into_iter().map(|(stmt, row)| (stmt, row + lags[&stmt])).collect();
+        Ok(Some(Member { source: None, exprs }))
     }
+}
+
+/// The greatest `gap` among the pairs that pass `cond` and that the `placed` loops leave together;
+/// `None` if it is too great. Both are in the counters of source and sink.
+pub(super) fn lead(scop: &Scop, dependence: &Dependence, placed: Depths, gap: Expr, cond: Cond) -> Result<Option<i64>> {
+    let (source, sink) = (dependence.source, dependence.sink);
+    let same = each(placed).map(Expr::counter).map(|counter| Cond::equal(scop.after(source, &counter), counter));
+    let pairs = scop.pairs(source, sink, &Cond::all(same.chain([cond])))?;
+    let pairs = dependence.relation.intersect(&pairs)?.wrap()?.flatten()?;
+    if pairs.is_empty()? {
+        return Ok(Some(i64::from(i32::MIN)));
+    }
+    let most = pairs.apply(&map_of(&[gap], &pairs.space()?)?)?.project_out_all_params()?.dim_max_val(0)?;
+    Ok(most.to_i64().ok().filter(|&lead| lead <= MAX_LAG))
+}
+
+/// The least lags for which each sink trails its source by its lead; `None` if a cycle forbids that.
+pub(super) fn lags(stmts: &[StmtId], leads: &[(StmtId, StmtId, i64)]) -> Option<BTreeMap<StmtId, i64>> {
+    let mut lags: BTreeMap<StmtId, i64> = stmts.iter().map(|&stmt| (stmt, 0)).collect();
+    for _ in 0..=stmts.len() {
+        let before = lags.clone();
+        for (source, sink, lead) in leads {
+            lags.insert(*sink, lags[sink].max(lags[source] + lead));
+        }
+        if lags == before {
+            return Some(lags);
+        }
+    }
+    None
 }

@@ -1,4 +1,4 @@
-//! The blocked register tile, for any statement that accumulates along some loops and is parallel
+//! The blocked register tile, for any statements that accumulate along some loops and are parallel
 //! along two others.
 //!
 //! Its lanes go along one parallel loop and its rows along another. The parts of its body that all
@@ -21,8 +21,8 @@ pub(super) fn shapes(target: &Target) -> &'static [(u32, u32)] {
 }
 
 /// The role of each loop that is not placed.
-struct Roles {
-    stmt: StmtId,
+struct Roles<'a> {
+    group: &'a [StmtId],
     reduction: Depths,
     parallel: Depths,
     along: usize,
@@ -31,17 +31,22 @@ struct Roles {
 
 impl Search<'_> {
     /// The best such tree.
-    pub(super) fn kernel(&mut self, stmt: StmtId, placed: Depths) -> Option<Plan> {
-        let (model, group) = (self.model, [stmt]);
+    pub(super) fn kernel(&mut self, group: &[StmtId], placed: Depths) -> Option<Plan> {
+        let (model, stmt) = (self.model, group[0]);
         let target = model.facts[stmt].references.last()?;
         let free = outer(model.scop.stmts[stmt].loops.len()) & !placed;
         let (reduction, parallel) = (free & !target.varies, free & target.varies);
-        let is_tangled = model.graph.open(&group, placed).any(|edge| !edge.dependence.accumulates);
+        let is_tangled = model.graph.open(group, placed).any(|edge| !edge.dependence.accumulates);
+        let is_alike = |&other: &StmtId| {
+            model.facts[other].references.last().is_some_and(|own| own.varies == target.varies)
+                && self.share_instances(stmt, other)
+        };
         if reduction == 0
             || is_tangled
-            || model.graph.carried(&group, placed).any & parallel != 0
+            || model.graph.carried(group, placed).any & parallel != 0
             || !model.target.hosted
-            || model.scop.sets_errno(stmt)
+            || group.iter().any(|&stmt| model.scop.sets_errno(stmt))
+            || !group[1..].iter().all(is_alike)
         {
             return None;
         }
@@ -49,9 +54,9 @@ impl Search<'_> {
         for (along, across) in each(parallel)
             .flat_map(|along| each(parallel & !(1 << along)).map(move |across| (along, across)))
         {
-            let roles = Roles { stmt, reduction, parallel, along, across };
+            let roles = Roles { group, reduction, parallel, along, across };
             let (Some(lanes), columns) =
-                (model.lanes(&group, along), self.operands(&roles, along, across))
+                (model.lanes(group, along), self.operands(&roles, along, across))
             else {
                 continue;
             };
@@ -75,9 +80,10 @@ impl Search<'_> {
     /// along the reduction, but not along `without`. Larger ones come first.
     fn operands(&self, roles: &Roles, with: usize, without: usize) -> Vec<NodeId> {
         let (model, nodes) = (self.model, &self.model.scop.nodes);
-        let mut pending = model.scop.stmts[roles.stmt]
-            .assignment()
-            .map_or(Vec::new(), |assignment| assignment.roots());
+        let assignments =
+            roles.group.iter().filter_map(|&stmt| model.scop.stmts[stmt].assignment());
+        let mut pending: Vec<NodeId> =
+            assignments.flat_map(|assignment| assignment.roots()).collect();
         let (mut found, mut seen) = (Vec::new(), Vec::new());
         while let Some(id) = pending.pop() {
             let varies = model.varies[&id];
@@ -104,7 +110,7 @@ impl Search<'_> {
         rows: u32,
         lanes: LoopKind,
     ) -> Tree {
-        let (model, scop, stmt) = (self.model, self.model.scop, roles.stmt);
+        let (model, scop, stmt) = (self.model, self.model.scop, roles.group[0]);
         let id = |depth: usize| scop.stmts[stmt].loops[depth];
         let others = roles.parallel & !(1 << roles.along | 1 << roles.across);
         let columns =
@@ -121,19 +127,18 @@ impl Search<'_> {
         };
         let plain = |tree: Tree, depth: usize| tree.in_loop(scop, id(depth), LoopKind::Plain);
 
-        let mut tree = each(roles.reduction).rev().fold(Tree::Stmt(stmt), plain).in_loop(
-            scop,
-            id(roles.along),
-            lanes,
-        );
+        let mut tree = each(roles.reduction)
+            .rev()
+            .fold(Tree::sequence(roles.group.iter().copied().map(Tree::Stmt)), plain)
+            .in_loop(scop, id(roles.along), lanes);
         tree = each(columns).rev().fold(tree, plain);
         let innermost = each(roles.reduction).next_back().unwrap_or(0);
-        let is_ready = |operand: &NodeId| {
-            model.facts[stmt]
-                .references
-                .iter()
-                .any(|read| read.node == Some(*operand) && read.contiguous >> innermost & 1 == 1)
-        };
+        let is_ready =
+            |operand: &NodeId| {
+                roles.group.iter().flat_map(|&stmt| &model.facts[stmt].references).any(|read| {
+                    read.node == Some(*operand) && read.contiguous >> innermost & 1 == 1
+                })
+            };
         let row_operands = self.operands(roles, roles.across, roles.along);
         tree = row_operands.iter().rev().filter(|operand| !is_ready(operand)).fold(tree, pack);
         tree = tree.in_loop(scop, id(roles.across), LoopKind::Jam(rows));
@@ -170,7 +175,7 @@ impl Search<'_> {
             ));
         }
         tiles.into_iter().rev().fold(tree, |tree, (id, size)| {
-            Tree::Tile(Member::of_loop(scop, id, &[stmt]), size, Box::new(tree))
+            Tree::Tile(Member::of_loop(scop, id, roles.group), size, Box::new(tree))
         })
     }
 }

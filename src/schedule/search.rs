@@ -67,21 +67,14 @@ impl<'a> Search<'a> {
 
     /// The statements in their own order, without the `placed` loops.
     pub fn as_written(&self, group: &[StmtId], placed: Depths) -> Tree {
-        self.written_from(group, placed, 0)
+        Tree::as_written(self.model.scop, group, &|depth| placed >> depth & 1 == 0)
     }
 
-    fn written_from(&self, group: &[StmtId], placed: Depths, depth: usize) -> Tree {
-        let scop = self.model.scop;
-        let loop_of = |stmt: &StmtId| scop.stmts[*stmt].loops.get(depth).copied();
-        Tree::sequence(group.chunk_by(|a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b)).map(
-            |run| match loop_of(&run[0]) {
-                None => Tree::Stmt(run[0]),
-                Some(_) if placed >> depth & 1 == 1 => self.written_from(run, placed, depth + 1),
-                Some(id) => {
-                    self.written_from(run, placed, depth + 1).in_loop(scop, id, LoopKind::Plain)
-                }
-            },
-        ))
+    /// Whether the two statements run in just the same iterations.
+    pub fn share_instances(&self, one: StmtId, other: StmtId) -> bool {
+        let [one, other] = [one, other].map(|stmt| &self.model.scop.stmts[stmt]);
+        let are_equal = || one.domain.reset_tuple_id()?.is_equal(&other.domain.reset_tuple_id()?);
+        one.loops == other.loops && are_equal().unwrap_or(false)
     }
 
     /// The best plan for `group`, which is in textual order.
@@ -116,9 +109,9 @@ impl<'a> Search<'a> {
                 best.improve(search.plan(tree, placed, inner.hidden));
             }
             search.try_register_tiles(group, placed, &mut best);
-            if let [stmt] = *group
-                && search.packs
-                && let Some(kernel) = search.kernel(stmt, placed)
+            search.try_sweeps(group, placed, &mut best);
+            if search.packs
+                && let Some(kernel) = search.kernel(group, placed)
             {
                 best.improve(kernel);
             }
@@ -194,8 +187,9 @@ impl<'a> Search<'a> {
             if parallel == 1 << along {
                 // Around an inner loop, enough accumulators to hide the latency of each.
                 let most = if is_straight(1 << along) { 4 } else { 8 };
-                for vectors in
-                    [1, 2, 4, 8].into_iter().filter(|&vectors| lanes.is_some() && vectors <= most)
+                for vectors in [1, 2, 3, 4, 8]
+                    .into_iter()
+                    .filter(|&vectors| lanes.is_some() && vectors <= most)
                 {
                     consider(self, None, in_lanes(vectors));
                 }

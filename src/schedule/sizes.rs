@@ -1,17 +1,26 @@
 //! Nominal sizes, at which the cost model compares schedules.
 //!
-//! Sizes known at compile time are taken as they are. The others are all taken to be equal, and
-//! large enough for about a second of work: small sizes run the original anyway.
+//! Sizes known at compile time are taken as they are. A batch, and the side of a filter's window, are taken to be
+//! small. The others are all taken to be equal, and large enough for about a second of work: small
+//! sizes run the original anyway.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
 
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{LoopId, Scop, StmtId};
+use crate::scop::{LoopId, Place, Scop, StmtId};
 
 const NOMINAL_WORK: f64 = 1e9;
+/// The most elements that an array is taken to have.
+const NOMINAL_DATA: f64 = 4e6;
+/// The size or radius of a window along one loop, and of one along several.
+const WINDOWS: [i64; 2] = [12, 5];
+/// The images, channels or problems of a batch.
+const BATCH: i64 = 6;
+/// A loop of no more iterations than this does not count towards the depth of a nest.
+const SHORT: f64 = 32.0;
 
 #[derive(Clone)]
 pub(super) struct Sizes {
@@ -21,6 +30,8 @@ pub(super) struct Sizes {
     pub trips: SecondaryMap<LoopId, f64>,
     /// The same, if all other loops are outside it. In a narrow band that is far fewer.
     pub innermost_trips: SecondaryMap<LoopId, f64>,
+    /// Whether each loop has constant bounds.
+    pub is_constant: SecondaryMap<LoopId, bool>,
     /// The share of the iterations of its loops in which each statement runs.
     density: SecondaryMap<StmtId, f64>,
 }
@@ -29,11 +40,32 @@ impl Sizes {
     pub fn new(scop: &Scop) -> Result<Sizes> {
         let mut stmts = scop.schedule.stmts();
         stmts.sort_by_key(|&stmt| std::cmp::Reverse(scop.stmts[stmt].loops.len()));
-        let depth = stmts.first().map_or(1, |&stmt| scop.stmts[stmt].loops.len().max(1));
-        let nominal = (NOMINAL_WORK.powf(1.0 / depth as f64).round() as i64).clamp(12, 2000);
+        let bounds =
+            |&stmt: &StmtId| Ok((stmt, Cond::from_set(&scop.stmts[stmt].domain.remove_divs()?)?));
+        let bounds: Vec<(StmtId, Cond)> = stmts.iter().map(bounds).collect::<Result<_>>()?;
+        let params = small_sizes(scop, &bounds);
+        let (mut nominal, mut is_constant) = (i64::MAX, SecondaryMap::with_default(true));
+        for (stmt, bounds) in &bounds {
+            let loops = &scop.stmts[*stmt].loops;
+            let lengths: Vec<Option<f64>> =
+                (0..loops.len()).map(|depth| short_length(bounds, depth, &params)).collect();
+            let long = |depths: BTreeSet<usize>| {
+                depths.into_iter().filter(|&depth| lengths[depth].is_none()).count()
+            };
+            let dims = scop.places(*stmt).iter().map(|(place, _)| long(place.counters())).max();
+            let root = |of: f64, degree: usize| of.powf(1.0 / degree.max(1) as f64).round() as i64;
+            let work = NOMINAL_WORK / lengths.iter().flatten().product::<f64>();
+            nominal = nominal
+                .min(root(work, long((0..loops.len()).collect())))
+                .min(root(NOMINAL_DATA, dims.unwrap_or(1)));
+            for bound in bounds.exprs().into_iter().filter(|bound| bound.vars().len() > 1) {
+                counters(bound).for_each(|depth| is_constant[loops[depth]] = false);
+            }
+        }
         let mut sizes = Sizes {
-            nominal,
-            params: BTreeMap::new(),
+            nominal: nominal.clamp(12, NOMINAL_DATA as i64),
+            params,
+            is_constant,
             trips: SecondaryMap::new(),
             innermost_trips: SecondaryMap::new(),
             density: SecondaryMap::new(),
@@ -123,6 +155,75 @@ impl Sizes {
         }
         Ok(domain)
     }
+}
+
+fn counters(expr: &Expr) -> impl Iterator<Item = usize> + use<> {
+    expr.vars()
+        .into_iter()
+        .filter_map(|var| if let Var::Counter(depth) = var { Some(depth) } else { None })
+}
+
+/// The outermost loop, if it only picks one of several arrays of two or more long dimensions.
+fn batch(scop: &Scop, bounds: &[(StmtId, Cond)]) -> Option<LoopId> {
+    let (deepest, own) = bounds.first()?;
+    let (id, depth) = (*scop.stmts[*deepest].loops.first()?, scop.stmts[*deepest].loops.len());
+    let inside = bounds.iter().filter(|(stmt, _)| scop.stmts[*stmt].loops.first() == Some(&id));
+    let mut places = inside.flat_map(|(stmt, _)| scop.places(*stmt)).map(|(place, _)| place);
+    let picking: Vec<_> = places.by_ref().filter(|place| !scop.is_private(place.array) && place.counters().contains(&0)).collect();
+    let picks = |place: &Place| place.subscripts.len() > 2 && place.subscripts[0] == Expr::counter(0) && !place.subscripts[1..].iter().flat_map(counters).any(|depth| depth == 0);
+    let long = (1..depth).filter(|&depth| short_length(own, depth, &BTreeMap::new()).is_none()).count();
+    (!picking.is_empty() && picking.iter().all(picks) && long >= 2).then_some(id)
+}
+
+/// Values for the parameters that lengthen only a batch, or windows: loops that add to another in a
+/// subscript, while the target stays in place.
+fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
+    let mut short: BTreeMap<LoopId, i64> = batch(scop, bounds).map(|id| (id, BATCH)).into_iter().collect();
+    for (stmt, _) in bounds {
+        let places = scop.places(*stmt);
+        let Some(own) = scop.stmts[*stmt].assignment().map(|it| it.target.counters()) else {
+            continue;
+        };
+        let subscripts = places.iter().flat_map(|(place, _)| &place.subscripts);
+        let sums =
+            subscripts.filter(|subscript| counters(subscript).any(|depth| own.contains(&depth)));
+        let depths: BTreeSet<usize> = sums
+            .flat_map(counters)
+            .filter(|depth| !own.contains(depth) && own.first() < Some(depth))
+            .collect();
+        let size = WINDOWS[usize::from(depths.len() > 1)];
+        short.extend(depths.into_iter().map(|depth| (scop.stmts[*stmt].loops[depth], size)));
+    }
+    let mut sizes: BTreeMap<Var, Option<i64>> = BTreeMap::new();
+    for (stmt, bound) in
+        bounds.iter().flat_map(|(stmt, all)| all.exprs().into_iter().map(move |it| (stmt, it)))
+    {
+        let [depth] = counters(bound).collect::<Vec<_>>()[..] else { continue };
+        let lengthens = |var: &Var| {
+            !var.is_counter()
+                && bound.linear_in(*var).is_some_and(|(slope, _)| slope.constant() > 0)
+        };
+        for var in bound.vars().into_iter().filter(lengthens) {
+            let size = short.get(&scop.stmts[*stmt].loops[depth]).copied();
+            sizes.entry(var).and_modify(|known| *known = size.min(*known)).or_insert(size);
+        }
+    }
+    sizes.into_iter().filter_map(|(var, size)| Some((var, size?))).collect()
+}
+
+/// The iterations of the loop at `depth`, if constants and `windows` alone make it short.
+fn short_length(bounds: &Cond, depth: usize, windows: &BTreeMap<Var, i64>) -> Option<f64> {
+    let (mut low, mut high) = (None, None);
+    for bound in bounds.exprs() {
+        let bound = bound.substitute(&|var| windows.get(&var).map(|&size| size.into()));
+        let Some((slope, rest)) = bound.linear_in(Var::Counter(depth)) else { continue };
+        match (slope.as_const(), rest.as_const()) {
+            (Some(1), Some(rest)) => low = Some(-rest as f64),
+            (Some(-1), Some(rest)) => high = Some(rest as f64),
+            _ => {}
+        }
+    }
+    Some(high? - low? + 1.0).filter(|length| (1.0..=SHORT).contains(length))
 }
 
 /// The length and the middle of each loop, when the loops around it are half way.

@@ -105,10 +105,9 @@ impl Search<'_> {
             sizes.insert(written.array, trips.product::<f64>() * written.bytes);
         }
         let is_possible = |bytes: f64| bytes <= MAX_EXPANSION_BYTES && model.target.hosted;
-        // Fresh pages must be mapped and cleared.
         sizes
             .into_values()
-            .map(|bytes| if is_possible(bytes) { bytes * 0.7 + 200.0 } else { f64::INFINITY })
+            .map(|bytes| if is_possible(bytes) { bytes * super::cost::PAGING + 200.0 } else { f64::INFINITY })
             .sum()
     }
 

@@ -64,7 +64,11 @@ fn visit(scop: &mut Scop, tree: &Tree, depth: usize) -> Result<Tree> {
 }
 
 /// The first and last value of loop `id`, if its bounds are constants wherever `stmts` run.
-fn constant_range(scop: &Scop, id: LoopId, stmts: &[StmtId]) -> Result<Option<(i64, i64)>> {
+pub(super) fn constant_range(
+    scop: &Scop,
+    id: LoopId,
+    stmts: &[StmtId],
+) -> Result<Option<(i64, i64)>> {
     let mut range = None;
     for &stmt in stmts {
         let data = &scop.stmts[stmt];
@@ -108,6 +112,9 @@ fn values(
                 }
             }
         }
+    }
+    if limit == MAX_COMPONENTS && super::collapse::is_channel_loop(scop, id, stmts)? {
+        return Ok(None);
     }
     let length = high.saturating_sub(low).saturating_add(1);
     Ok((length <= limit && nodes * length as usize <= MAX_NODES).then_some(low..=high))

@@ -1,12 +1,16 @@
 //! Skews a recurrence that runs along both of its innermost loops, so that its wavefronts become the
 //! iterations of one of them. The points of a wavefront are independent, and can overlap.
 
-use super::directions::{Edge, Graph, outer};
-use crate::expr::{Cond, Expr, Var, map_of};
-use crate::isl::{Dim, Result};
-use crate::scop::{Body, LoopId, Place, Scop, StmtId};
+use super::directions::{Depths, Edge, Graph, each, outer};
+use super::recount::recount;
+use super::search::{Plan, Search};
+use crate::expr::{Cond, Expr};
+use crate::isl::Result;
+use crate::scop::{LoopId, LoopKind, Scop, StmtId};
 
 const MAX_SKEW: i64 = 3;
+/// More vectors hide a longer recurrence, and leave larger triangles at the ends.
+const SWEEP_VECTORS: [u32; 5] = [1, 2, 3, 4, 6];
 
 /// The same instances in the same order, under new counters; `None` if no loop gains.
 pub(super) fn skewed(scop: &Scop, graph: &Graph) -> Result<Option<Scop>> {
@@ -77,41 +81,35 @@ fn least_skew(scop: &Scop, graph: &Graph, group: &[StmtId], inner: usize) -> Res
 }
 
 fn skew(scop: &mut Scop, group: &[StmtId], id: LoopId, inner: usize, factor: i64) -> Result<()> {
-    let shifted = |by: i64| -> Vec<Expr> {
-        (0..inner)
-            .map(Expr::counter)
-            .chain([Expr::counter(inner) + Expr::from(Var::Counter(inner - 1)) * by])
-            .collect()
-    };
-    let (new, old) = (shifted(factor), shifted(-factor));
-    for &stmt in group {
-        let Some(assignment) = scop.stmts[stmt].assignment().cloned() else { continue };
-        // A scalar that is private to each iteration needs only a subscript that tells them apart.
-        let is_private =
-            |place: &Place| scop.is_private(place.array) && place.subscripts == shifted(0);
-        let private: Vec<_> =
-            scop.places(stmt)
-                .into_iter()
-                .filter(|(place, _)| {
-                    is_private(place)
-                        && scop.users(place.array).iter().all(|user| {
-                            group.contains(user)
-                                && scop.places(*user).iter().all(|(other, _)| {
-                                    other.array != place.array || is_private(other)
-                                })
-                        })
-                })
-                .map(|(place, _)| place.array)
-                .collect();
-        let assignment =
-            scop.nodes.substitute(&assignment, &old, &|array| !private.contains(&array));
-        let data = &mut scop.stmts[stmt];
-        data.domain = data.domain.apply(
-            &map_of(&new, &data.domain.space()?)?.set_tuple_name(Dim::Out, &stmt.to_string())?,
-        )?;
-        data.body = Body::Assign(assignment);
-    }
+    let [row, step] = [inner - 1, inner].map(Expr::counter);
+    let shifted = |by: i64| [row.clone(), &step + &row * by];
+    recount(scop, group, inner - 1, &shifted(factor), &shifted(-factor))?;
     let outer_name = &scop.loops[scop.stmts[group[0]].loops[inner - 1]].name;
-    scop.loops[id].name = format!("{} + {factor} * {outer_name}", scop.loops[id].name);
+    let times = if factor == 1 { String::new() } else { format!("{factor} * ") };
+    scop.loops[id].name = format!("{} + {times}{outer_name}", scop.loops[id].name);
     Ok(())
+}
+
+impl Search<'_> {
+    /// Lanes across the rows of a recurrence whose innermost loop counts its wavefronts.
+    pub(super) fn try_sweeps(&mut self, group: &[StmtId], placed: Depths, best: &mut Plan) {
+        let (model, free) = (self.model, self.free(group, placed));
+        let [row, step] = each(free).collect::<Vec<_>>()[..] else { return };
+        let carried = model.graph.carried(group, placed);
+        if step + 1 != model.scop.stmts[group[0]].loops.len()
+            || carried.any >> row & 1 == 0
+            || carried.backwards != 0
+            || model.graph.carried(group, placed | 1 << step).any >> row & 1 == 1
+            || !group[1..].iter().all(|&other| self.share_instances(group[0], other))
+        {
+            return;
+        }
+        let Some(lanes) = model.lanes(group, row) else { return };
+        let steps = self.as_written(group, placed | 1 << row);
+        for vectors in SWEEP_VECTORS {
+            let kind = LoopKind::Sweep { lanes: lanes.min(LoopKind::MAX_SQUARE_LANES), vectors };
+            let tree = steps.clone().in_loop(model.scop, self.loop_at(group, row), kind);
+            best.improve(self.plan(tree, placed, 0.0));
+        }
+    }
 }

@@ -90,6 +90,7 @@ impl Scop {
                     LoopKind::Plain => String::new(),
                     LoopKind::Jam(rows) => format!(" jam {rows}"),
                     LoopKind::Unroll(rows) => format!(" unroll {rows}"),
+                    LoopKind::Sweep { lanes, vectors } => format!(" sweep {vectors}x{lanes}"),
                     LoopKind::Lanes { lanes, vectors } => format!(" lanes {vectors}x{lanes}"),
                 };
                 format!("for {}{how}", self.member_text(member))

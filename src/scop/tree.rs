@@ -33,6 +33,14 @@ pub enum LoopKind {
         /// How many vectors run at once.
         vectors: u32,
     },
+    /// Like `Lanes`, around one loop of statements. An iteration may depend on earlier ones, but
+    /// only on their earlier steps of that loop.
+    Sweep {
+        /// The lanes of each vector.
+        lanes: u16,
+        /// How many vectors run at once.
+        vectors: u32,
+    },
 }
 
 /// The greatest size of a tile. Code generation evens out the tiles of a range.
@@ -49,7 +57,7 @@ pub struct TileSize {
 /// An operand that is computed into a buffer ahead of its uses, in the order in which they read it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pack {
-    /// The only statement below.
+    /// The first statement below. Any others have the same loops and domain.
     pub stmt: StmtId,
     /// The operand. Nothing below writes what it reads.
     pub operand: NodeId,
@@ -96,6 +104,25 @@ pub enum Tree {
     },
 }
 
+impl LoopKind {
+    /// Lanes that are up to this many elements apart are moved as whole vectors, and shuffled.
+    pub(crate) const MAX_STRIDE: i64 = 4;
+    /// Lanes across rows are transposed in registers if there are no more than this many,
+    pub(crate) const MAX_SQUARE_LANES: u16 = 16;
+    /// and if as many steps along the rows have no more than this many operations together.
+    pub(crate) const MAX_SQUARE_OPERATIONS: usize = 1000;
+
+    /// The lanes of each vector, and the number of vectors; `None` if it runs in none.
+    pub fn vectors(self) -> Option<(u16, u32)> {
+        match self {
+            LoopKind::Lanes { lanes, vectors } | LoopKind::Sweep { lanes, vectors } => {
+                Some((lanes, vectors))
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Member {
     /// The counter of a source loop that holds all of `stmts`.
     pub fn of_loop(scop: &Scop, id: LoopId, stmts: &[StmtId]) -> Member {
@@ -138,6 +165,22 @@ impl Tree {
     /// This tree inside the source loop `id`.
     pub fn in_loop(self, scop: &Scop, id: LoopId, kind: LoopKind) -> Tree {
         Tree::Loop(Member::of_loop(scop, id, &self.stmts()), kind, Box::new(self))
+    }
+
+    /// `stmts` in this textual order, inside those of their source loops whose depths pass `keep`.
+    pub fn as_written(scop: &Scop, stmts: &[StmtId], keep: &dyn Fn(usize) -> bool) -> Tree {
+        fn from(scop: &Scop, stmts: &[StmtId], keep: &dyn Fn(usize) -> bool, depth: usize) -> Tree {
+            let loop_of = |stmt: &StmtId| scop.stmts[*stmt].loops.get(depth).copied();
+            let runs = stmts.chunk_by(|a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b));
+            Tree::sequence(runs.map(|run| match loop_of(&run[0]) {
+                None => Tree::Stmt(run[0]),
+                Some(id) if keep(depth) => {
+                    from(scop, run, keep, depth + 1).in_loop(scop, id, LoopKind::Plain)
+                }
+                Some(_) => from(scop, run, keep, depth + 1),
+            }))
+        }
+        from(scop, stmts, keep, 0)
     }
 
     /// The subtrees.

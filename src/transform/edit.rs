@@ -4,21 +4,12 @@ use super::body;
 use crate::expr::Expr;
 use crate::isl::{Result, Set};
 use crate::scop::{
-    ArrayId, Assignment, Body, LoopId, LoopKind, Node, NodeId, Place, Scop, SourceLoop, Stmt,
-    StmtId, Tree,
+    ArrayId, Assignment, Body, LoopId, Node, NodeId, Place, Scop, SourceLoop, Stmt, StmtId, Tree,
 };
 
 /// The schedule that runs `stmts` in this textual order, inside their source loops.
 pub(super) fn source_tree(scop: &Scop, stmts: &[StmtId]) -> Tree {
-    fn from_depth(scop: &Scop, stmts: &[StmtId], depth: usize) -> Tree {
-        let loop_of = |stmt: &StmtId| scop.stmts[*stmt].loops.get(depth).copied();
-        let runs = stmts.chunk_by(|a, b| loop_of(a).is_some() && loop_of(a) == loop_of(b));
-        Tree::sequence(runs.map(|run| match loop_of(&run[0]) {
-            None => Tree::Stmt(run[0]),
-            Some(id) => from_depth(scop, run, depth + 1).in_loop(scop, id, LoopKind::Plain),
-        }))
-    }
-    from_depth(scop, stmts, 0)
+    Tree::as_written(scop, stmts, &|_| true)
 }
 
 /// Takes `stmt` out of the schedule.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Level, Model, Path, Reference};
+use super::{Cycles, Level, Model, Path, Reference};
 use crate::ir::{BinaryOp, CastOp, Flags, Op, UnaryOp};
 use crate::schedule::directions::Depths;
 use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
@@ -19,6 +19,14 @@ const LLVM_COPIES: f64 = 6.0;
 const WINDOW: f64 = 150.0;
 /// Cycles from a store to a load of the same address.
 const FORWARDING: f64 = 7.0;
+/// What a masked store may cost beyond a plain one, on a target that cannot mask every element.
+const MASKED_STORE: f64 = 6.0;
+/// Cycles to move a vector by one lane.
+const SHIFT: f64 = 4.0;
+/// A register tile that gathers or scatters more elements than this is not worth its code.
+const MAX_SCATTERED: f64 = 32.0;
+/// LLVM unrolls a loop in full if it has a constant length of no more than this.
+const LLVM_UNROLLS: f64 = 16.0;
 
 /// Cycles for which each kind of port is busy.
 #[derive(Default)]
@@ -28,6 +36,10 @@ struct Ports {
     loads: f64,
     stores: f64,
     instructions: f64,
+    /// The most elements that one access moves lane by lane.
+    scattered: f64,
+    /// Some store goes lane by lane, which keeps LLVM from vectorizing.
+    scatters: bool,
 }
 
 /// The throughput of an operation, and its latency, in cycles.
@@ -54,6 +66,11 @@ fn timing(model: &Model, node: &Node) -> Timing {
         Op::Call(callee) if callee.is_sqrt() => Timing::Divider(8.0, 18.0),
         Op::Call(_) => Timing::Serial(20.0),
         Op::Load(_) => Timing::Serial(1.5),
+        Op::Unary(UnaryOp::CtPop | UnaryOp::Ctlz | UnaryOp::Cttz)
+            if model.target.vector_bits < 512 =>
+        {
+            Timing::Serial(0.5)
+        }
         _ if op.is_division() && matches!(model.scop.nodes[args[1]], Node::Const(..)) => {
             Timing::Pipelined(2.5, 8.0)
         }
@@ -79,11 +96,14 @@ impl Shape<'_> {
             .iter()
             .find(|level| matches!(level.kind, LoopKind::Jam(_) | LoopKind::Unroll(_)))
             .copied();
-        let lanes = levels.iter().find_map(|level| match level.kind {
-            LoopKind::Lanes { lanes, vectors } => Some((*level, lanes.into(), vectors.into())),
-            _ => None,
+        let lanes = levels.iter().find_map(|level| {
+            level.kind.vectors().map(|(lanes, vectors)| (*level, lanes.into(), vectors.into()))
         });
         Shape { levels, rows, lanes }
+    }
+
+    fn is_sweep(&self) -> bool {
+        self.lanes.is_some_and(|(level, ..)| matches!(level.kind, LoopKind::Sweep { .. }))
     }
 
     fn along_lanes(&self, varies: Depths) -> Option<(Level, f64, f64)> {
@@ -119,41 +139,38 @@ fn steps(level: &Level) -> f64 {
 
 impl Model<'_> {
     /// `whole` tells that `tree` is all of the body of the innermost loop of `path`.
-    pub(super) fn compute(&self, tree: &Tree, path: &Path, whole: bool) -> f64 {
+    pub(super) fn compute(&self, tree: &Tree, path: &Path, whole: bool, cycles: &mut Cycles) {
         let mut inner = path.clone();
         match tree {
-            Tree::Stmt(stmt) => self.block(&[*stmt], path, whole),
+            Tree::Stmt(stmt) => *cycles.entry(*stmt).or_default() += self.block(&[*stmt], path, whole),
             Tree::Sequence(parts) => {
                 let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
                 parts.iter().for_each(|part| self.expand(&mut inner, part));
-                let path = &inner;
-                let cost = |run: &[Tree]| match run {
-                    [only] if !is_stmt(only) => self.compute(only, path, false),
-                    _ => self.block(
-                        &run.iter().flat_map(Tree::stmts).collect::<Vec<_>>(),
-                        path,
-                        whole && run.len() == parts.len(),
-                    ),
-                };
-                parts.chunk_by(|a, b| is_stmt(a) && is_stmt(b)).map(cost).sum()
+                for run in parts.chunk_by(|a, b| is_stmt(a) && is_stmt(b)) {
+                    let Tree::Stmt(first) = run[0] else {
+                        self.compute(&run[0], &inner, false, cycles);
+                        continue;
+                    };
+                    let stmts: Vec<StmtId> = run.iter().flat_map(Tree::stmts).collect();
+                    *cycles.entry(first).or_default() += self.block(&stmts, &inner, whole && run.len() == parts.len());
+                }
             }
             Tree::Loop(member, kind, body) => {
                 if let Some((id, &stmt)) = member.source.zip(member.exprs.keys().next()) {
                     self.enter(&mut inner, id, stmt, *kind);
                 }
-                self.compute(body, &inner, true)
+                self.compute(body, &inner, true, cycles)
             }
             Tree::Tile(member, size, body) => {
                 self.enter_tile(&mut inner, member, size);
-                self.compute(body, &inner, false)
+                self.compute(body, &inner, false, cycles)
             }
             Tree::Pack(pack, body) => {
                 inner.packed.push(pack.operand);
-                self.packing(pack, path) + self.compute(body, &inner, false)
+                *cycles.entry(pack.stmt).or_default() += self.packing(pack, path);
+                self.compute(body, &inner, false, cycles)
             }
-            Tree::Threads(.., body)
-            | Tree::Bisect { bulk: body, .. }
-            | Tree::Peel { bulk: body, .. } => self.compute(body, path, false),
+            Tree::Threads(.., body) | Tree::Bisect { bulk: body, .. } | Tree::Peel { bulk: body, .. } => self.compute(body, path, false, cycles),
         }
     }
 
@@ -171,7 +188,7 @@ impl Model<'_> {
 
     /// Statements with no loop between them. LLVM vectorizes an innermost loop if it can.
     fn block(&self, stmts: &[StmtId], path: &Path, whole: bool) -> f64 {
-        let as_written = self.run(stmts, &path.levels, path, true);
+        let as_written = self.run(stmts, &path.levels, path, true, whole);
         let Some((last, outside)) = path.levels.split_last() else { return as_written };
         let is_scalar = path.levels.iter().all(|level| level.kind == LoopKind::Plain);
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
@@ -205,16 +222,17 @@ impl Model<'_> {
                 let levels =
                     [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
                         .concat();
-                as_written.min(1.05 * self.run(stmts, &levels, path, false))
+                as_written.min(1.05 * self.run(stmts, &levels, path, false, whole))
             }
             None => as_written,
         }
     }
 
-    fn run(&self, stmts: &[StmtId], levels: &[Level], path: &Path, ours: bool) -> f64 {
+    /// The loops are charged only to a block that is the `whole` body of the last.
+    fn run(&self, stmts: &[StmtId], levels: &[Level], path: &Path, ours: bool, whole: bool) -> f64 {
         let (shape, packed) = (Shape::new(levels), &path.packed);
         let nodes = self.live_nodes(stmts, packed);
-        let mut ports = Ports::default();
+        let (mut ports, mut seen) = (Ports::default(), Vec::new());
         // A fused multiply-add works in place; any other chain of operations needs room.
         let operations = nodes.keys().filter(|&&id| {
             !packed.contains(&id)
@@ -229,7 +247,9 @@ impl Model<'_> {
             match (reference, timing(self, &self.scop.nodes[id])) {
                 _ if packed.contains(&id) => ports.access(times, 1.0, false),
                 (Some(reference), _) if path.in_register(reference) => {}
-                (Some(reference), _) => self.access(&mut ports, reference, &shape, stmts, ours),
+                (Some(reference), _) => {
+                    self.access(&mut ports, reference, &shape, stmts, &mut seen)
+                }
                 (_, Timing::Free) => {}
                 (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
                 (_, Timing::Divider(throughput, _)) => ports.divider += times * throughput,
@@ -249,9 +269,17 @@ impl Model<'_> {
                 registers += if shape.rows(varies) > 1.0 { 1.0 } else { shape.copies(varies) };
             }
         }
-        for target in stmts.iter().filter_map(|&stmt| self.facts[stmt].references.last()) {
+        for (stmt, target) in stmts.iter().filter_map(|&stmt| Some((stmt, self.facts[stmt].references.last()?))) {
             if !path.in_register(target) {
-                self.access(&mut ports, target, &shape, stmts, ours);
+                self.access(&mut ports, target, &shape, stmts, &mut seen);
+                let moves = |level: &Level| target.varies >> level.depth & 1 == 1;
+                if shape.lanes.is_some() && levels.last().is_some_and(moves) && self.stores_under_mask(stmt) {
+                    ports.stores += shape.frequency(target.varies) * MASKED_STORE;
+                }
+                // Other things being equal, stores should go along their rows.
+                if levels.last().is_some_and(|last| moves(last) && target.close >> last.depth & 1 == 0) {
+                    ports.stores += shape.frequency(target.varies) * 0.3;
+                }
             }
             if target.varies & innermost == 0 || path.in_register(target) {
                 registers += shape.copies(target.varies);
@@ -263,9 +291,30 @@ impl Model<'_> {
         // Each loop of a register tile sets up addresses for all its copies, and they add up.
         let setup = shape.rows.map_or(0.0, |rows| rows.kind.width())
             + shape.lanes.map_or(0.0, |(.., vectors)| vectors);
-        let entry = levels.iter().fold(0.0, |outside, level| {
-            let own =
-                if matches!(level.kind, LoopKind::Lanes { .. }) { LANES_ENTRY } else { LOOP_ENTRY };
+        let entry = levels.iter().filter(|_| whole).fold(0.0, |outside, level| {
+            let own = match level.kind {
+                LoopKind::Lanes { .. } => LANES_ENTRY,
+                LoopKind::Plain
+                    if self.sizes.is_constant[level.id] && level.trips <= LLVM_UNROLLS =>
+                {
+                    0.0
+                }
+                _ => LOOP_ENTRY,
+            };
+            // The triangles at the ends of a sweep, and on average half a strip, run as scalars.
+            let own = match shape
+                .lanes
+                .filter(|_| shape.is_sweep() && level.id == levels[levels.len() - 1].id)
+            {
+                Some((rows, ..)) => {
+                    let width = rows.kind.width();
+                    width
+                        * (1.5 * width + 0.5 * width * level.trips / rows.trips)
+                        * 0.4
+                        * nodes.len() as f64
+                }
+                None => own,
+            };
             (outside + own + 3.0 * setup) / steps(level)
         });
         let latency =
@@ -273,8 +322,37 @@ impl Model<'_> {
         let runs = levels.iter().map(|level| steps(level) / level.trips).product::<f64>()
             * stmts.iter().map(|&stmt| self.facts[stmt].count).fold(0.0, f64::max);
         let copies = if ours { shape.copies(Depths::MAX) } else { LLVM_COPIES };
-        runs * (ports.cycles().max(latency) + entry)
+        if ports.scattered > MAX_SCATTERED && ours || ports.scatters && !ours {
+            return f64::INFINITY;
+        }
+        // LLVM packs scalar statements that store side by side into short vectors.
+        let targets = || {
+            stmts
+                .iter()
+                .filter_map(|&stmt| self.facts[stmt].references.last())
+                .filter(|it| !it.temporary)
+        };
+        let side_by_side = targets()
+            .map(|one| targets().filter(|other| other.pattern == one.pattern).count())
+            .max();
+        let packing = side_by_side
+            .filter(|_| shape.lanes.is_none())
+            .map_or(1.0, |count| (count as f64).sqrt());
+        runs * ((ports.cycles() / packing).max(latency) + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
+    }
+
+    /// Whether `stmt` needs a slow masked store. LLVM makes one of a choice between new and old, too.
+    fn stores_under_mask(&self, stmt: StmtId) -> bool {
+        let nodes = &self.scop.nodes;
+        let Some(assignment) = self.scop.stmts[stmt].assignment().filter(|_| !self.target.masks(8)) else { return false };
+        let is_old = |id: &NodeId| matches!(&nodes[*id], Node::Read(place, _) if place.same_as(&assignment.target));
+        let keeps_old = match &nodes[assignment.value] {
+            // A choice by the old value's own comparison is a minimum or a maximum.
+            Node::Apply { op: Op::Select, args, .. } => args[1..].iter().any(is_old) && !nodes[args[0]].operands().any(|id| is_old(&id)),
+            _ => false,
+        };
+        assignment.guard.is_some() || keeps_old
     }
 
     /// The nodes that the statements evaluate, with the reference of each that is a read.
@@ -299,54 +377,66 @@ impl Model<'_> {
         live
     }
 
+    /// Counts an access. `seen` has the patterns whose squares are paid for, and whether as stores.
     fn access(
         &self,
         ports: &mut Ports,
         reference: &Reference,
         shape: &Shape,
         stmts: &[StmtId],
-        ours: bool,
+        seen: &mut Vec<(usize, bool)>,
     ) {
-        let mut times = shape.frequency(reference.varies);
-        if shape.rows.is_some_and(|rows| {
+        let (mut times, writes) = (shape.frequency(reference.varies), reference.node.is_none());
+        let is_shared = |rows: Level| {
             matches!(rows.kind, LoopKind::Unroll(_)) && reference.shifted >> rows.depth & 1 == 1
-        }) && reference.node.is_some()
-        {
+        };
+        if !writes && shape.rows.is_some_and(is_shared) {
             times /= shape.rows(reference.varies);
         }
-        let scattered = shape
+        let Some((level, lanes, _)) = shape
             .along_lanes(reference.varies)
-            .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0);
-        let along_rows = shape.levels.last().is_some_and(|last| {
-            last.kind == LoopKind::Plain
-                && last.trips >= 8.0
-                && reference.contiguous >> last.depth & 1 == 1
-        });
-        // A square cannot be held back while the same array is read another way.
+            .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0)
+        else {
+            return ports.access(times, 1.0, writes);
+        };
         let fellows = || {
             stmts
                 .iter()
                 .flat_map(|&stmt| &self.facts[stmt].references)
                 .filter(|other| other.array == reference.array)
         };
-        let along_rows = along_rows
-            && (fellows().all(|other| other.node.is_some())
-                || fellows().all(|other| other.pattern == reference.pattern));
-        match scattered {
-            // LLVM loads the neighbours too, and sorts them with shuffles.
-            Some((level, ..)) if !ours && reference.close >> level.depth & 1 == 1 => {
-                ports.access(times, 1.0, reference.node.is_none());
-                ports.compute(times, 1.0);
+        let stores = || fellows().filter(|other| other.node.is_none());
+        if reference.close >> level.depth & 1 == 1 {
+            let stride = self.stride(reference, level.id) / reference.bytes;
+            // Stores must fill the gaps between each other's lanes.
+            if !writes
+                || stores().filter(|other| other.pattern == reference.pattern).count() as f64
+                    >= stride
+            {
+                ports.access(times * if writes { 1.0 } else { stride }, 1.0, writes);
+                return ports.compute(times * stride, 0.6);
             }
-            Some((_, lanes, _)) if along_rows && lanes <= 16.0 => {
-                ports.access(times, 1.0, reference.node.is_none());
-                ports.compute(times * lanes.log2(), 0.6);
-            }
-            _ => ports.access(
-                times,
-                scattered.map_or(1.0, |(_, lanes, _)| lanes),
-                reference.node.is_none(),
-            ),
+        }
+        let is_irregular = reference.irregular >> level.depth & 1 == 1;
+        let operations: usize = stmts.iter().map(|&stmt| self.facts[stmt].nodes.len() + 1).sum();
+        let has_squares = shape.levels.last().is_some_and(|last| last.kind == LoopKind::Plain && last.trips >= 8.0 && reference.contiguous >> last.depth & 1 == 1)
+            && !is_irregular
+            && lanes <= LoopKind::MAX_SQUARE_LANES.into()
+            && operations as f64 * shape.copies(Depths::MAX) * lanes <= LoopKind::MAX_SQUARE_OPERATIONS as f64
+            // A square cannot be held back while the same array is read another way.
+            && (stores().next().is_none() || fellows().all(|other| other.pattern == reference.pattern));
+        if !has_squares {
+            ports.scatters |= writes;
+            ports.scattered = ports.scattered.max(times * lanes);
+            ports.instructions += times * lanes * if is_irregular { 3.0 } else { 0.5 };
+            ports.access(times, lanes, writes);
+        } else if seen.contains(&(reference.pattern, writes)) {
+            ports.compute(times, 0.4);
+        } else {
+            seen.push((reference.pattern, writes));
+            // Each row needs its address, and a square seldom fits in the registers that are left.
+            ports.access(times * 2.0, 1.0, writes);
+            ports.compute(times * lanes.log2(), 0.6);
         }
     }
 
@@ -367,6 +457,8 @@ impl Model<'_> {
         };
         let size = Shape::new(levels).copies(Depths::MAX) * nodes.len() as f64;
         let steps = if steps > 1.0 { steps * (size / WINDOW).min(1.0) } else { 1.0 };
+        let is_sweep = Shape::new(levels).is_sweep();
+        let outside = &outside[..outside.len() - usize::from(is_sweep)];
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
         let flows: BTreeSet<_> = self
             .graph
@@ -398,7 +490,9 @@ impl Model<'_> {
                                     .is_some_and(|last| write.varies >> last.depth & 1 == 0);
                             (read.pattern == write.pattern).then(|| {
                                 // LLVM often keeps such a value in a register, and cores forward integers at once.
-                                let forwarding = if stays || node.ty().is_int() {
+                                let forwarding = if is_sweep {
+                                    SHIFT
+                                } else if stays || node.ty().is_int() {
                                     0.0
                                 } else {
                                     FORWARDING / 2.0

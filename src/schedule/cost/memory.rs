@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Model, Path, Reference};
+use super::{Cycles, Model, Path, Reference};
 use crate::schedule::directions::Depths;
 use crate::scop::{ArrayId, LoopId, LoopKind, Member, StmtId, Tree};
 
@@ -34,7 +34,7 @@ struct Descent {
 }
 
 impl Model<'_> {
-    pub(super) fn memory(&self, tree: &Tree, around: &[LoopId], path: Path) -> f64 {
+    pub(super) fn memory(&self, tree: &Tree, around: &[LoopId], path: Path, cycles: &mut Cycles) {
         let stmts = tree.stmts();
         let order = self.orders(tree, around, &path);
         let everything = self.footprint(&stmts, &path, &order);
@@ -43,14 +43,13 @@ impl Model<'_> {
             counted: self.capacities().map(|capacity| everything <= capacity),
             growth: 1.0,
         };
-        let mut cycles = 0.0;
         for &id in around {
-            cycles += self.step(&stmts, &mut descent, &order, |path| {
+            self.step(&stmts, &mut descent, &order, cycles, |path| {
                 self.enter(path, id, stmts[0], LoopKind::Plain);
                 1.0
             });
         }
-        cycles + self.descend(tree, descent, &order)
+        self.descend(tree, descent, &order, cycles)
     }
 
     /// The cycles to fetch, once for each tile, all that `stmts` touch in tiles along `members`.
@@ -115,27 +114,25 @@ impl Model<'_> {
         found
     }
 
-    fn descend(&self, tree: &Tree, mut descent: Descent, order: &BTreeMap<StmtId, Path>) -> f64 {
+    fn descend(&self, tree: &Tree, mut descent: Descent, order: &BTreeMap<StmtId, Path>, cycles: &mut Cycles) {
         if descent.counted == [true; 3] {
-            return 0.0;
+            return;
         }
         let stmts = tree.stmts();
-        let own = match tree {
-            Tree::Loop(member, kind, _) => self.step(&stmts, &mut descent, order, |path| {
+        match tree {
+            Tree::Loop(member, kind, _) => self.step(&stmts, &mut descent, order, cycles, |path| {
                 member.source.into_iter().for_each(|id| self.enter(path, id, stmts[0], *kind));
                 1.0
             }),
-            Tree::Tile(member, size, _) => {
-                self.step(&stmts, &mut descent, order, |path| self.enter_tile(path, member, size))
-            }
-            Tree::Stmt(_) => self.step(&stmts, &mut descent, order, |_| 1.0),
-            _ => 0.0,
-        };
+            Tree::Tile(member, size, _) => self.step(&stmts, &mut descent, order, cycles, |path| self.enter_tile(path, member, size)),
+            Tree::Stmt(_) => self.step(&stmts, &mut descent, order, cycles, |_| 1.0),
+            _ => {}
+        }
         // What is not bulk runs in cache.
-        let children = tree.children().into_iter().take(
-            if matches!(tree, Tree::Bisect { .. } | Tree::Peel { .. }) { 1 } else { usize::MAX },
-        );
-        own + children.map(|child| self.descend(child, descent.clone(), order)).sum::<f64>()
+        let count = if matches!(tree, Tree::Bisect { .. } | Tree::Peel { .. }) { 1 } else { usize::MAX };
+        for child in tree.children().into_iter().take(count) {
+            self.descend(child, descent.clone(), order, cycles);
+        }
     }
 
     /// Goes one level down, and counts the misses of each cache in which an iteration now fits.
@@ -144,8 +141,9 @@ impl Model<'_> {
         stmts: &[StmtId],
         descent: &mut Descent,
         order: &BTreeMap<StmtId, Path>,
+        cycles: &mut Cycles,
         enter: impl FnOnce(&mut Path) -> f64,
-    ) -> f64 {
+    ) {
         let (whole, growth) = (descent.path.clone(), descent.growth);
         let levels = descent.path.levels.len();
         descent.growth += enter(&mut descent.path) - 1.0;
@@ -162,7 +160,7 @@ impl Model<'_> {
             }
         }
         if miss == 0.0 {
-            return 0.0;
+return;
         }
         let traffic = self.total(stmts, order, |stmt, reference| {
             let per_run: f64 =
@@ -173,18 +171,20 @@ impl Model<'_> {
                 * dirty
                 * surprise
         });
-        traffic * miss
+        for (stmt, lines) in traffic {
+*cycles.entry(stmt).or_default() += lines * miss;
+}
     }
 
-    /// The sum of `measure` over what `stmts` touch. Statements go through the same elements of an
-    /// array, so only the different ways within one statement add up.
+    /// The `measure` of what `stmts` touch. Statements go through the same elements of an array, so
+    /// each gets only what it adds to those before, and only its own different ways add up.
     fn total(
         &self,
         stmts: &[StmtId],
         order: &BTreeMap<StmtId, Path>,
         measure: impl Fn(StmtId, &Reference) -> f64,
-    ) -> f64 {
-        let mut by_array: BTreeMap<ArrayId, f64> = BTreeMap::new();
+    ) -> Vec<(StmtId, f64)> {
+        let (mut by_array, mut added) = (BTreeMap::<ArrayId, f64>::new(), Vec::new());
         for &stmt in stmts {
             let mut by_pattern: BTreeMap<(ArrayId, usize), f64> = BTreeMap::new();
             for reference in self.facts[stmt]
@@ -197,17 +197,19 @@ impl Model<'_> {
             }
             for ways in Vec::from_iter(by_pattern).chunk_by(|a, b| a.0.0 == b.0.0) {
                 let known = by_array.entry(ways[0].0.0).or_default();
-                *known = known.max(ways.iter().map(|way| way.1).sum());
+                let more = (ways.iter().map(|way| way.1).sum::<f64>() - *known).max(0.0);
+*known += more;
+added.push((stmt, more));
             }
         }
-        by_array.values().sum()
+        added
     }
 
     /// The bytes of cache that one run of the node at `path` needs.
     fn footprint(&self, stmts: &[StmtId], path: &Path, order: &BTreeMap<StmtId, Path>) -> f64 {
         let lines =
             self.total(stmts, order, |stmt, reference| self.lines(reference, path, &order[&stmt]));
-        lines * f64::from(self.target.cache_line_bytes)
+        lines.iter().map(|part| part.1).sum::<f64>() * f64::from(self.target.cache_line_bytes)
     }
 
     fn is_packed(reference: &Reference, order: &Path) -> bool {
@@ -273,8 +275,7 @@ impl Model<'_> {
         }
         // Code generation prefetches for a strip of lanes that goes down columns.
         let is_prefetched = order.levels.iter().any(|level| {
-            matches!(level.kind, LoopKind::Lanes { .. })
-                && reference.contiguous >> level.depth & 1 == 1
+            level.kind.vectors().is_some() && reference.contiguous >> level.depth & 1 == 1
         });
         match () {
             _ if Model::is_packed(reference, order) => 1.0,
@@ -286,7 +287,7 @@ impl Model<'_> {
                 };
                 1.0 + (worst - 1.0) * (STREAM_BYTES / run).min(1.0)
             }
-            _ if shares_pages => UNFORESEEN.sqrt(),
+            _ if shares_pages => UNFORESEEN,
             _ => (streams / EASY_STREAMS).sqrt().max(1.0),
         }
     }

@@ -1,7 +1,7 @@
 //! The cost model: an estimate, in cycles, of running a schedule tree at nominal sizes.
 //!
 //! It is meant to rank schedules of one nest, on any recent out-of-order core. Arithmetic and memory
-//! traffic are estimated apart, and taken to overlap in part.
+//! traffic are estimated apart, and taken to overlap in part within each inner loop.
 
 mod compute;
 mod memory;
@@ -21,6 +21,9 @@ use crate::scop::{
     TileSize, Tree,
 };
 
+/// The cycles, for each byte, to map and clear fresh pages.
+pub(super) const PAGING: f64 = 0.7;
+
 /// How a statement goes through an array.
 #[derive(Clone)]
 pub(super) struct Reference {
@@ -34,6 +37,10 @@ pub(super) struct Reference {
     pub contiguous: Depths,
     /// Those along which it steps by a few elements.
     close: Depths,
+    /// Those that are inside quotients or choices, which each lane works out by itself.
+    irregular: Depths,
+    /// Those whose iterations come back to the same elements, at once or after a few.
+    pub reused: Depths,
     /// Those along which the next iteration's element is also read by this one.
     shifted: Depths,
     /// The array is a temporary, which takes memory only as far as the schedule expands it.
@@ -116,6 +123,20 @@ impl Path {
     }
 }
 
+/// Cycles, by the statement that they are charged to.
+type Cycles = BTreeMap<StmtId, f64>;
+
+/// The groups of statements that run so close together that the misses of one overlap with the
+/// arithmetic of another.
+fn phases(tree: &Tree) -> Vec<Vec<StmtId>> {
+    let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
+    match tree {
+        Tree::Sequence(parts) if !parts.iter().all(is_stmt) => parts.iter().flat_map(phases).collect(),
+        Tree::Loop(_, LoopKind::Plain | LoopKind::Unroll(_), body) | Tree::Tile(.., body) | Tree::Threads(.., body) => phases(body),
+        other => vec![other.stmts()],
+    }
+}
+
 fn depths_of(counters: impl IntoIterator<Item = usize>) -> Depths {
     counters.into_iter().fold(0, |depths, depth| depths | 1 << depth)
 }
@@ -126,7 +147,9 @@ impl LoopKind {
         match self {
             LoopKind::Plain => 1.0,
             LoopKind::Jam(rows) | LoopKind::Unroll(rows) => rows.into(),
-            LoopKind::Lanes { lanes, vectors } => f64::from(lanes) * f64::from(vectors),
+            LoopKind::Lanes { lanes, vectors } | LoopKind::Sweep { lanes, vectors } => {
+                f64::from(lanes) * f64::from(vectors)
+            }
         }
     }
 }
@@ -201,6 +224,7 @@ impl<'a> Model<'a> {
         };
         // Six steps bring a counter that picks one of two or three buffers back to the same one.
         let stride = |depth: usize| ((at(depth, 6) - at(depth, 0)) / 6.0).abs();
+        let reused = depths_of((0..loops.len()).filter(|&depth| stride(depth) == 0.0));
         let pattern = Pattern {
             array: place.array,
             strides: each(varies).map(|depth| (loops[depth], stride(depth))).collect(),
@@ -231,10 +255,9 @@ impl<'a> Model<'a> {
         if temporary {
             self.temporaries.entry(place.array).or_default().push((stmt, varies));
         }
-        let close = depths_of(
-            each(varies)
-                .filter(|&depth| slope(depth).is_some_and(|slope| slope.abs() <= 8 * bytes)),
-        );
+        let close = depths_of(each(varies).filter(|&depth| {
+            slope(depth).is_some_and(|slope| slope.abs() <= LoopKind::MAX_STRIDE * bytes)
+        }));
         let places = scop.places(stmt);
         let is_shifted = |&depth: &usize| {
             let next = |subscript: &Expr| {
@@ -253,6 +276,8 @@ impl<'a> Model<'a> {
             varies,
             contiguous,
             close,
+            irregular: depths_of(each(varies).filter(|&depth| address.linear_in(Var::Counter(depth)).is_none())),
+reused,
             shifted,
             temporary,
             pattern,
@@ -285,11 +310,30 @@ impl<'a> Model<'a> {
         around.iter().for_each(|&id| self.enter(&mut path, id, first, LoopKind::Plain));
         self.expand(&mut path, tree);
         start.expanded = path.expanded.clone();
-        self.compute(tree, &path, true).hypot(if misses {
-            self.memory(tree, &around, start)
-        } else {
-            0.0
-        })
+        let (mut arithmetic, mut traffic) = (Cycles::new(), Cycles::new());
+        self.compute(tree, &path, true, &mut arithmetic);
+        if misses {
+            self.memory(tree, &around, start, &mut traffic);
+        }
+        let sum = |cycles: &Cycles, phase: &[StmtId]| phase.iter().filter_map(|stmt| cycles.get(stmt)).sum::<f64>();
+        phases(tree).iter().map(|phase| sum(&arithmetic, phase).hypot(sum(&traffic, phase))).sum()
+    }
+
+    /// The bytes that `reference` moves in one iteration of the loop `id`.
+    fn stride(&self, reference: &Reference, id: LoopId) -> f64 {
+        let strides = &self.patterns[reference.pattern].strides;
+        strides.iter().find(|(own, _)| *own == id).map_or(0.0, |&(_, stride)| stride)
+    }
+
+    /// The cycles to map and clear the pages of those `fresh` arrays that are still in memory.
+    pub fn paging(&self, fresh: &[ArrayId]) -> f64 {
+        let written = |array: ArrayId, stmt: StmtId| {
+            let target = self.facts[stmt].references.last().filter(|it| it.array == array && !it.temporary)?;
+            let trips = each(target.varies).map(|depth| self.sizes.trips[self.scop.stmts[stmt].loops[depth]]);
+            Some(trips.product::<f64>() * target.bytes)
+        };
+        let bytes = |&array: &ArrayId| self.facts.keys().filter_map(|stmt| written(array, stmt)).fold(0.0, f64::max);
+        fresh.iter().map(bytes).sum::<f64>() * PAGING
     }
 
     /// The instances of `stmts`.

@@ -82,8 +82,10 @@ fn with_remainders(offset: &Expr) -> Expr {
     offset + offset.terms().iter().filter_map(regroup).sum::<Expr>()
 }
 
+/// A term of the highest degree; a positive one if there is any, so that `w - k + 1` keeps its sign.
 fn leading(stride: &Expr) -> &Term {
-    stride.terms().iter().max_by_key(|term| term.factors.len()).expect("a stride is not zero")
+    let rank = |term: &&Term| (term.factors.len(), term.coefficient > 0);
+    stride.terms().iter().max_by_key(rank).expect("a stride is not zero")
 }
 
 fn rank(stride: &Expr) -> (usize, usize, u128) {
@@ -215,7 +217,7 @@ mod tests {
     #[test]
     fn rows_columns_and_diagonals_share_their_strides() {
         let (i, j, n) = (Expr::counter(0), Expr::counter(1), Expr::from(ParamId::new(0)));
-        for row in [n.clone(), &n + 2, Expr::from(100)] {
+        for row in [n.clone(), &n + 2, &n - ParamId::new(1) + 1, Expr::from(100)] {
             let offsets = [&i * &row + &j, &i * &row + &i, (&j - 1) * &row + &i + 1];
             assert_eq!(recover(&offsets), ["[i0][i1]", "[i0][i0]", "[i1 - 1][i0 + 1]"]);
         }

@@ -3,6 +3,7 @@
 //! Whether bounds and subscripts are affine shows only when the ScopBuilder tries.
 
 mod extract;
+mod neighbours;
 mod reduce;
 mod reloaded;
 
@@ -76,14 +77,15 @@ impl<'a> Detector<'a> {
         }
     }
 
-    /// The smallest region that starts at the header of loop `id`.
-    pub fn candidate(&self, id: LoopId) -> Result<Candidate, Rejection> {
-        let the_loop = &self.loops.all[id];
+    /// The smallest region that starts at the header of the first of these loops, and holds them all.
+    /// Several must be [`Detector::neighbours`].
+    pub fn candidate(&self, ids: &[LoopId]) -> Result<Candidate, Rejection> {
+        let (id, the_loop) = (ids[0], &self.loops.all[ids[0]]);
         Reason::limit("blocks", the_loop.blocks.len(), MAX_BLOCKS)?;
         let depth = the_loop.blocks.iter().map(|&block| self.loops.depth(block)).max().unwrap_or(0);
         Reason::limit("nested loops", depth - the_loop.depth, MAX_DEPTH)?;
         self.check_contents(&the_loop.blocks)?;
-        let (blocks, exit) = self.enclose(id)?;
+        let (blocks, exit) = if ids.len() == 1 { self.enclose(id)? } else { self.enclose_all(ids).ok_or(Reason::SeveralExits)? };
         self.check_contents(&blocks[the_loop.blocks.len()..])?;
         let is_opaque = |&block: &Block| {
             matches!(self.function.blocks[block].terminator, Terminator::Opaque(..))

@@ -1,0 +1,88 @@
+//! One form of a Scop with the best tree found for it, and the sizes from which that gains.
+
+use std::rc::Rc;
+
+use super::cost::Model;
+use super::directions::Graph;
+use super::search::{Plan, Search};
+use super::sizes::Sizes;
+use super::{SOME_GAIN, THREAD_GAIN, threads};
+use crate::Target;
+use crate::dependence::Dependences;
+use crate::isl::Result;
+use crate::pass::PassContext;
+use crate::scop::{Scop, Tree};
+
+#[derive(Clone)]
+pub(super) struct Choice {
+    pub scop: Scop,
+    /// How it differs from the Scop as it came.
+    pub rewrites: Vec<&'static str>,
+    pub dependences: Rc<Dependences>,
+    pub graph: Graph,
+    pub sizes: Sizes,
+    pub tree: Tree,
+    pub cost: f64,
+    /// Its cost once threads, if they are wanted, have shared it.
+    pub elapsed: f64,
+    pub is_memory_bound: bool,
+    /// The cost of its own order.
+    pub as_written: f64,
+}
+
+impl Choice {
+    pub fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
+        let graph = Graph::new(&scop, &dependences)?;
+        let sizes = Sizes::new(&scop)?;
+        let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
+        let as_written = original_cost(&mut model, context);
+        let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
+        let is_memory_bound = model.cost_in_cache(&tree, 0) + hidden < 0.8 * cost;
+        let cost = cost + model.paging(&context.scratch);
+        let is_shared = context.options.threads && threads::add_threads(&model, &tree, false) != tree;
+        let elapsed = if is_shared { cost / THREAD_GAIN } else { cost };
+        Ok(Choice { scop, rewrites: Vec::new(), dependences, graph, sizes, tree, cost, elapsed, is_memory_bound, as_written })
+    }
+
+    pub fn model<'a>(&'a self, target: &'a Target) -> Result<Model<'a>> {
+        Model::new(&self.scop, target, &self.graph, self.sizes.clone())
+    }
+
+    /// The model in which no loop is longer than `side`.
+    fn model_within<'a>(&'a self, target: &'a Target, side: f64) -> Result<Model<'a>> {
+        Model::new(&self.scop, target, &self.graph, self.sizes.within(side, |_| true))
+    }
+
+    /// Halves the sizes for as long as the tree still gains over the order of `source`. Returns its
+    /// greatest gain.
+    pub fn find_break_even(&mut self, source: &Choice, context: &PassContext) -> Result<f64> {
+        let mut side = self.sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
+        let mut greatest = 1.0;
+        // The model does not see that in a few tiles there is little to peel off.
+        let peeled = |node: &Tree| match node {
+            Tree::Tile(_, size, body) if matches!(**body, Tree::Peel { .. }) => size.budget,
+            _ => None,
+        };
+        while side > 4.0 && !self.tree.any(&|node| peeled(node).is_some_and(|tile| side < 4.0 * tile as f64)) {
+            let model = self.model_within(context.target, side / 2.0)?;
+            let before = original_cost(&mut source.model_within(context.target, side / 2.0)?, context);
+            let gain = before / (model.cost(&self.tree, 0) + model.paging(&context.scratch));
+            if gain < SOME_GAIN {
+                break;
+            }
+            (side, greatest) = (side / 2.0, gain.max(greatest));
+        }
+        for (id, own) in &mut self.scop.loops {
+            own.break_even = (self.sizes.trips[id].min(side) * 0.8) as i64;
+        }
+        Ok(greatest)
+    }
+}
+
+/// The cost of the source's own loops, as LLVM would compile them.
+fn original_cost(model: &mut Model, context: &PassContext) -> f64 {
+    model.llvm_vectorizes = !context.was_irregular;
+    let cost = model.cost(&model.scop.schedule, 0) + model.paging(&context.scratch);
+    model.llvm_vectorizes = true;
+    cost
+}
