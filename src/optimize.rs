@@ -99,8 +99,7 @@ fn drive(
         errors: Vec::new(),
     };
     let loops = &driver.detector.loops.all;
-    let outermost: Vec<LoopId> =
-        loops.keys().filter(|&id| loops[id].parent.is_none()).collect();
+    let outermost: Vec<LoopId> = loops.keys().filter(|&id| loops[id].parent.is_none()).collect();
     let nests = driver.nests(&outermost);
     Optimized { replacements: driver.replacements, nests, errors: driver.errors }
 }
@@ -287,7 +286,9 @@ impl Driver<'_> {
         if ids.len() > 1 && !context.transforms.iter().any(|it| it.starts_with(schedule::FUSED)) {
             return Ok(Outcome::TooCoarse("fusing the nests gains nothing"));
         }
-        let inlined = f64::from(ids.iter().flat_map(|&id| self.inlined(id)).flatten().max().unwrap_or(100)) / 100.0;
+        let inlined =
+            f64::from(ids.iter().flat_map(|&id| self.inlined(id)).flatten().max().unwrap_or(100))
+                / 100.0;
         if !force && context.speed <= 1.0 {
             return Ok(Outcome::Unchanged("no other order is expected to be faster"));
         }

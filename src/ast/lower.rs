@@ -289,13 +289,23 @@ impl Lowering {
     }
 
     /// The part of a loop in lanes in which no statement needs a mask, if that is not all of it.
-    fn core(&mut self, member: &Member, body: &Tree, scope: &Scope) -> Result<Option<Box<(Loop, Cond)>>> {
+    fn core(
+        &mut self,
+        member: &Member,
+        body: &Tree,
+        scope: &Scope,
+    ) -> Result<Option<Box<(Loop, Cond)>>> {
         let loops = |stmt: &StmtId| &self.scop.stmts[*stmt].loops;
         let stmts = body.stmts();
-        if body.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_))) || stmts.iter().any(|stmt| loops(stmt) != loops(&stmts[0])) {
+        if body.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_)))
+            || stmts.iter().any(|stmt| loops(stmt) != loops(&stmts[0]))
+        {
             return Ok(None);
         }
-        let domains = stmts.iter().map(|stmt| scope.parts[stmt].domain.reset_tuple_id()).collect::<Result<Vec<_>>>()?;
+        let domains = stmts
+            .iter()
+            .map(|stmt| scope.parts[stmt].domain.reset_tuple_id())
+            .collect::<Result<Vec<_>>>()?;
         let (mut common, mut are_equal) = (domains[0].clone(), true);
         for domain in &domains[1..] {
             are_equal &= domain.plain_is_equal(&domains[0])?;
@@ -341,9 +351,10 @@ impl Lowering {
         let ast = match kind {
             LoopKind::Lanes { lanes, vectors } => {
                 let tile = member.source.and_then(|id| scope.tiles.get(&id));
-                let origin: Option<Expr> = tile.filter(|_| self.touches_pack(&inner)).map(|tile| tile.first.into());
+                let origin: Option<Expr> =
+                    tile.filter(|_| self.touches_pack(&inner)).map(|tile| tile.first.into());
                 let core = if origin.is_none() { self.core(member, body, scope)? } else { None };
-Ast::Lanes { each, lanes, vectors, origin, core }
+                Ast::Lanes { each, lanes, vectors, origin, core }
             }
             LoopKind::Jam(rows) => Ast::Rows { each, rows, independent: true },
             LoopKind::Unroll(rows) => Ast::Rows { each, rows, independent: false },

@@ -49,13 +49,22 @@ struct Survey {
 }
 
 impl Emitter<'_, '_> {
-    pub fn lanes(&mut self, each: &Loop, whole: Shape, origin: Option<&Expr>, core: Option<&(Loop, Cond)>) {
+    pub fn lanes(
+        &mut self,
+        each: &Loop,
+        whole: Shape,
+        origin: Option<&Expr>,
+        core: Option<&(Loop, Cond)>,
+    ) {
         let (spread, lanes) = (self.spread(each), whole.0);
         let strips = match origin {
-            Some(origin) => Strips { each, core, origin: self.resolve(origin), scale: width(whole) },
+            Some(origin) => {
+                Strips { each, core, origin: self.resolve(origin), scale: width(whole) }
+            }
             None => Strips { each, core, origin: 0.into(), scale: 1 },
         };
-        let is_even = core.is_none() && !spread.low_varies()
+        let is_even = core.is_none()
+            && !spread.low_varies()
             && !spread.high_varies()
             && (origin.is_none() || spread.hull.0 == strips.origin);
         let fit = if is_even { Fit::Tail } else { Fit::Ragged };
@@ -102,9 +111,15 @@ impl Emitter<'_, '_> {
 
     fn strips(&mut self, strips: &Strips, whole: Shape, partial: Shape, fit: Fit) {
         let mut spread = self.spread(strips.each);
-        let middle = Strips { each: strips.core.map_or(strips.each, |core| &core.0), core: None, origin: strips.origin.clone(), ..*strips };
+        let middle = Strips {
+            each: strips.core.map_or(strips.each, |core| &core.0),
+            core: None,
+            origin: strips.origin.clone(),
+            ..*strips
+        };
         if let Some((each, occupied)) = strips.core {
-            let everywhere = Cond::all(self.tile.copies.iter().map(|copy| copy.resolve_cond(occupied)));
+            let everywhere =
+                Cond::all(self.tile.copies.iter().map(|copy| copy.resolve_cond(occupied)));
             let (low, high) = self.spread(each).core;
             spread.core = (Expr::select(everywhere, low, &spread.hull.1 + 1), high);
         }

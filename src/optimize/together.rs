@@ -14,7 +14,8 @@ impl Driver<'_> {
         let mut nests = Vec::new();
         while !siblings.is_empty() {
             // A jscop file stands for one nest.
-            let count = if self.options.jscop.is_wanted() { 1 } else { self.detector.neighbours(siblings) };
+            let count =
+                if self.options.jscop.is_wanted() { 1 } else { self.detector.neighbours(siblings) };
             let (run, rest) = siblings.split_at(count);
             siblings = rest;
             if let Some(fused) = self.together(run) {
@@ -32,7 +33,9 @@ impl Driver<'_> {
         let mut explanation = Explanation::default();
         let work = AssertUnwindSafe(|| (run.len() > 1).then(|| self.region(run, &mut explanation)));
         // Whatever goes wrong here, the verdicts on the single nests have the last word.
-        let Outcome::Replaced { replacement, reason, transforms, checks } = catch_unwind(work).ok()??.ok()? else {
+        let Outcome::Replaced { replacement, reason, transforms, checks } =
+            catch_unwind(work).ok()??.ok()?
+        else {
             return None;
         };
         self.detector.replace(&replacement.region);

@@ -101,7 +101,7 @@ impl<'a> PassContext<'a> {
             speed: 1.0,
             original_cycles: None,
             scratch: Vec::new(),
-stopped: None,
+            stopped: None,
             is_directed: false,
             refusals: Vec::new(),
             records: Vec::new(),

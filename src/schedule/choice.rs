@@ -39,9 +39,21 @@ impl Choice {
         let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
         let is_memory_bound = model.cost_in_cache(&tree, 0) + hidden < 0.8 * cost;
         let cost = cost + model.paging(&context.scratch);
-        let is_shared = context.options.threads && threads::add_threads(&model, &tree, false) != tree;
+        let is_shared =
+            context.options.threads && threads::add_threads(&model, &tree, false) != tree;
         let elapsed = if is_shared { cost / THREAD_GAIN } else { cost };
-        Ok(Choice { scop, rewrites: Vec::new(), dependences, graph, sizes, tree, cost, elapsed, is_memory_bound, as_written })
+        Ok(Choice {
+            scop,
+            rewrites: Vec::new(),
+            dependences,
+            graph,
+            sizes,
+            tree,
+            cost,
+            elapsed,
+            is_memory_bound,
+            as_written,
+        })
     }
 
     pub fn model<'a>(&'a self, target: &'a Target) -> Result<Model<'a>> {
@@ -56,16 +68,20 @@ impl Choice {
     /// Halves the sizes for as long as the tree still gains over the order of `source`. Returns its
     /// greatest gain.
     pub fn find_break_even(&mut self, source: &Choice, context: &PassContext) -> Result<f64> {
-        let mut side = self.sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
+        let mut side =
+            self.sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
         let mut greatest = 1.0;
         // The model does not see that in a few tiles there is little to peel off.
         let peeled = |node: &Tree| match node {
             Tree::Tile(_, size, body) if matches!(**body, Tree::Peel { .. }) => size.budget,
             _ => None,
         };
-        while side > 4.0 && !self.tree.any(&|node| peeled(node).is_some_and(|tile| side < 4.0 * tile as f64)) {
+        while side > 4.0
+            && !self.tree.any(&|node| peeled(node).is_some_and(|tile| side < 4.0 * tile as f64))
+        {
             let model = self.model_within(context.target, side / 2.0)?;
-            let before = original_cost(&mut source.model_within(context.target, side / 2.0)?, context);
+            let before =
+                original_cost(&mut source.model_within(context.target, side / 2.0)?, context);
             let gain = before / (model.cost(&self.tree, 0) + model.paging(&context.scratch));
             if gain < SOME_GAIN {
                 break;

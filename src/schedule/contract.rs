@@ -13,7 +13,10 @@ pub(super) fn contracted(source: &Scop, fused: &Scop, scratch: &[ArrayId]) -> Re
     for &array in scratch {
         let users = source.users(array);
         let row = source.common_depth(&users);
-        if fused.common_depth(&users) > row && reads_own_writes(source, array, &users, row)? && let Some(window) = window(fused, array, &users, row)? {
+        if fused.common_depth(&users) > row
+            && reads_own_writes(source, array, &users, row)?
+            && let Some(window) = window(fused, array, &users, row)?
+        {
             shrink(result.get_or_insert_with(|| fused.clone()), array, &users, row, window);
         }
     }
@@ -21,7 +24,9 @@ pub(super) fn contracted(source: &Scop, fused: &Scop, scratch: &[ArrayId]) -> Re
 }
 
 fn places(scop: &Scop, array: ArrayId, users: &[StmtId]) -> Vec<(StmtId, Place)> {
-    let all = users.iter().flat_map(|&stmt| scop.places(stmt).into_iter().map(move |(place, _)| (stmt, place)));
+    let all = users
+        .iter()
+        .flat_map(|&stmt| scop.places(stmt).into_iter().map(move |(place, _)| (stmt, place)));
     all.filter(|(_, place)| place.array == array).collect()
 }
 
@@ -34,10 +39,21 @@ fn reads_own_writes(scop: &Scop, array: ArrayId, users: &[StmtId], depth: usize)
         for &stmt in nest {
             let inner = scop.stmts[stmt].loops.len() - depth;
             for access in scop.accesses(stmt)?.into_iter().filter(|access| access.array == array) {
-                let touched = access.relation.project_out(Dim::In, depth, inner)?.reset_tuple_id(Dim::In)?.intersect_params(&scop.context)?;
+                let touched = access
+                    .relation
+                    .project_out(Dim::In, depth, inner)?
+                    .reset_tuple_id(Dim::In)?
+                    .intersect_params(&scop.context)?;
                 match (access.kind, &before) {
-                    (crate::scop::AccessKind::Write, _) => written = Some(written.map_or(Ok(touched.clone()), |all| all.union(&touched))?.coalesce()?),
-                    (crate::scop::AccessKind::Read, Some(before)) if touched.is_subset(before)? => {}
+                    (crate::scop::AccessKind::Write, _) => {
+                        written = Some(
+                            written
+                                .map_or(Ok(touched.clone()), |all| all.union(&touched))?
+                                .coalesce()?,
+                        )
+                    }
+                    (crate::scop::AccessKind::Read, Some(before))
+                        if touched.is_subset(before)? => {}
                     _ => return Ok(false),
                 }
             }
@@ -51,12 +67,20 @@ fn window(scop: &Scop, array: ArrayId, users: &[StmtId], row: usize) -> Result<O
     let places = places(scop, array, users);
     let (mut least, mut most) = (i64::MAX, i64::MIN);
     for (stmt, place) in &places {
-        if place.subscripts.len() < 2 || place.ty != places[0].1.ty || place.ty.lane_bytes() != scop.arrays[array].element_bytes {
+        if place.subscripts.len() < 2
+            || place.ty != places[0].1.ty
+            || place.ty.lane_bytes() != scop.arrays[array].element_bytes
+        {
             return Ok(None);
         }
         let domain = scop.stmts[*stmt].domain.intersect_params(&scop.context)?;
-        let gaps = domain.apply(&map_of(&[Expr::counter(row) - &place.subscripts[0]], &domain.space()?)?)?.project_out_all_params()?;
-        let (Ok(low), Ok(high)) = (gaps.dim_min_val(0)?.to_i64(), gaps.dim_max_val(0)?.to_i64()) else { return Ok(None) };
+        let gaps = domain
+            .apply(&map_of(&[Expr::counter(row) - &place.subscripts[0]], &domain.space()?)?)?
+            .project_out_all_params()?;
+        let (Ok(low), Ok(high)) = (gaps.dim_min_val(0)?.to_i64(), gaps.dim_max_val(0)?.to_i64())
+        else {
+            return Ok(None);
+        };
         (least, most) = (least.min(low), most.max(high));
     }
     Ok(most.checked_sub(least).filter(|&span| span < MAX_ROWS).map(|span| span + 1))
@@ -68,7 +92,13 @@ fn shrink(scop: &mut Scop, array: ArrayId, users: &[StmtId], row: usize, window:
     // What one iteration of the joint loop writes and reads needs no memory at all.
     let is_private = scop.common_depth(users) == row + 2
         && sample.counters().contains(&(row + 1))
-        && places.iter().all(|(_, place)| place.same_as(sample) && place.subscripts.iter().all(|it| it.linear_in(crate::expr::Var::Counter(row + 1)).is_some()))
+        && places.iter().all(|(_, place)| {
+            place.same_as(sample)
+                && place
+                    .subscripts
+                    .iter()
+                    .all(|it| it.linear_in(crate::expr::Var::Counter(row + 1)).is_some())
+        })
         && window == 1;
     // A power of two makes the remainder one instruction.
     let rows = window.unsigned_abs().next_power_of_two() as i64;

@@ -27,7 +27,10 @@ pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Res
     }
     contest.enter(&["saved pivots"], pivot::with_saved_pivots(scop)?)?;
     if !contest.is_settled() {
-        contest.enter(&["counted along the written subscripts"], recount::by_subscripts(scop, &source.dependences)?)?;
+        contest.enter(
+            &["counted along the written subscripts"],
+            recount::by_subscripts(scop, &source.dependences)?,
+        )?;
     }
     if contest.is_settled() {
         return Ok(contest.best);
@@ -36,13 +39,18 @@ pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Res
         && let Some(fused) = shift::fused(&source.model(context.target)?, &source.dependences)?
     {
         match contract::contracted(scop, &fused, &context.scratch)? {
-            Some(small) => contest.enter(&["fused nests into one", "shrank temporaries"], Some(small))?,
+            Some(small) => {
+                contest.enter(&["fused nests into one", "shrank temporaries"], Some(small))?
+            }
             None => contest.enter(&["fused nests into one"], Some(fused))?,
         };
     }
     let mut by_rows = None;
     for split in partial::splits(context.options.threads) {
-        let tried = contest.enter(&["kept partial results"], partial::with_partials(scop, &source.graph, split)?)?;
+        let tried = contest.enter(
+            &["kept partial results"],
+            partial::with_partials(scop, &source.graph, split)?,
+        )?;
         by_rows = by_rows.or(tried.filter(|_| split == Split::Rows));
     }
     if contest.best.cost * 2.0 >= original {
@@ -62,7 +70,8 @@ impl Contest<'_> {
     fn enter(&mut self, rewrites: &[&'static str], form: Option<Scop>) -> Result<Option<Choice>> {
         let Some(form) = form else { return Ok(None) };
         let dependences = Rc::new(Dependences::new(&form)?);
-        let rival = Choice { rewrites: rewrites.to_vec(), ..Choice::new(form, dependences, self.context)? };
+        let rival =
+            Choice { rewrites: rewrites.to_vec(), ..Choice::new(form, dependences, self.context)? };
         if rival.elapsed * SOME_GAIN < self.best.elapsed.min(self.original) {
             self.best = rival.clone();
         }

@@ -18,7 +18,8 @@ impl Search<'_> {
     /// `best` is a sequence of nests that have no loop in common but the `placed` ones.
     pub(super) fn try_fusion(&mut self, placed: Depths, best: &mut Plan) -> Result<()> {
         let Tree::Sequence(parts) = best.tree.clone() else { return Ok(()) };
-        if placed & (placed + 1) != 0 || self.model.cost_in_cache(&best.tree, placed) + best.hidden > 0.8 * best.cost
+        if placed & (placed + 1) != 0
+            || self.model.cost_in_cache(&best.tree, placed) + best.hidden > 0.8 * best.cost
         {
             return Ok(());
         }
@@ -110,20 +111,32 @@ impl Search<'_> {
 
 /// The greatest `gap` among the pairs that pass `cond` and that the `placed` loops leave together;
 /// `None` if it is too great. Both are in the counters of source and sink.
-pub(super) fn lead(scop: &Scop, dependence: &Dependence, placed: Depths, gap: Expr, cond: Cond) -> Result<Option<i64>> {
+pub(super) fn lead(
+    scop: &Scop,
+    dependence: &Dependence,
+    placed: Depths,
+    gap: Expr,
+    cond: Cond,
+) -> Result<Option<i64>> {
     let (source, sink) = (dependence.source, dependence.sink);
-    let same = each(placed).map(Expr::counter).map(|counter| Cond::equal(scop.after(source, &counter), counter));
+    let same = each(placed)
+        .map(Expr::counter)
+        .map(|counter| Cond::equal(scop.after(source, &counter), counter));
     let pairs = scop.pairs(source, sink, &Cond::all(same.chain([cond])))?;
     let pairs = dependence.relation.intersect(&pairs)?.wrap()?.flatten()?;
     if pairs.is_empty()? {
         return Ok(Some(i64::from(i32::MIN)));
     }
-    let most = pairs.apply(&map_of(&[gap], &pairs.space()?)?)?.project_out_all_params()?.dim_max_val(0)?;
+    let most =
+        pairs.apply(&map_of(&[gap], &pairs.space()?)?)?.project_out_all_params()?.dim_max_val(0)?;
     Ok(most.to_i64().ok().filter(|&lead| lead <= MAX_LAG))
 }
 
 /// The least lags for which each sink trails its source by its lead; `None` if a cycle forbids that.
-pub(super) fn lags(stmts: &[StmtId], leads: &[(StmtId, StmtId, i64)]) -> Option<BTreeMap<StmtId, i64>> {
+pub(super) fn lags(
+    stmts: &[StmtId],
+    leads: &[(StmtId, StmtId, i64)],
+) -> Option<BTreeMap<StmtId, i64>> {
     let mut lags: BTreeMap<StmtId, i64> = stmts.iter().map(|&stmt| (stmt, 0)).collect();
     for _ in 0..=stmts.len() {
         let before = lags.clone();

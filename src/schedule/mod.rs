@@ -84,7 +84,8 @@ impl ScopPass for Schedule {
             best = Choice { tree, ..source };
         }
         if options.threads {
-            let threaded = threads::add_threads(&best.model(context.target)?, &best.tree, options.force);
+            let threaded =
+                threads::add_threads(&best.model(context.target)?, &best.tree, options.force);
             if threaded != best.tree {
                 (best.tree, speed) = (threaded, speed * THREAD_GAIN);
             } else {
@@ -97,11 +98,18 @@ impl ScopPass for Schedule {
             return Ok(Preserved::all());
         }
         if let Some(violation) = check_schedule(&best.scop, &best.dependences, &best.tree)? {
-            return Err(Error::Failed(format!("the new schedule would reverse {}", violation.pairs)));
+            return Err(Error::Failed(format!(
+                "the new schedule would reverse {}",
+                violation.pairs
+            )));
         }
-        best.rewrites.iter().for_each(|rewrite| context.report(rewrite));
+        best.rewrites.iter().for_each(|&rewrite| context.report(rewrite));
         describe::transforms(&best.scop, &best.tree).into_iter().for_each(|it| context.report(it));
         *scop = Scop { schedule: best.tree, ..best.scop };
-        Ok(if best.rewrites.is_empty() { Preserved::none().and::<Dependences>() } else { Preserved::none() })
+        Ok(if best.rewrites.is_empty() {
+            Preserved::none().and::<Dependences>()
+        } else {
+            Preserved::none()
+        })
     }
 }

@@ -11,16 +11,16 @@ pub(super) fn recount(
     scop: &mut Scop,
     group: &[StmtId],
     depth: usize,
-    new: &[Expr], old: &[Expr],
+    new: &[Expr],
+    old: &[Expr],
 ) -> Result<()> {
     // A scalar that is private to each iteration needs only subscripts that tell them apart.
     let is_private = |&array: &ArrayId| {
         let is_own = |user: &StmtId| {
             group.contains(user)
-                && scop
-                    .places(*user)
-                    .iter()
-                    .all(|(place, _)| place.array != array || place.subscripts.len() >= depth + new.len())
+                && scop.places(*user).iter().all(|(place, _)| {
+                    place.array != array || place.subscripts.len() >= depth + new.len()
+                })
         };
         scop.is_private(array) && scop.is_scalar(array) && scop.users(array).iter().all(is_own)
     };

@@ -36,37 +36,70 @@ pub(super) fn fused(model: &Model, dependences: &Dependences) -> Result<Option<S
     let (scop, all) = (model.scop, model.scop.schedule.stmts());
     let loops = |stmt: StmtId| &scop.stmts[stmt].loops;
     let most = all.iter().map(|&stmt| model.facts[stmt].count).fold(0.0, f64::max);
-    let heavy: Vec<StmtId> = all.iter().copied().filter(|&stmt| model.facts[stmt].count * 8.0 > most).collect();
+    let heavy: Vec<StmtId> =
+        all.iter().copied().filter(|&stmt| model.facts[stmt].count * 8.0 > most).collect();
     let row = scop.common_depth(&heavy);
     let is_core = |&stmt: &StmtId| {
         let own = loops(stmt);
         own.len() == row + 2 && own[row..].iter().all(|&id| model.sizes.trips[id] >= LONG) && {
-            let beside: Vec<StmtId> = all.iter().copied().filter(|&other| loops(other).starts_with(own)).collect();
-            let goes_along = |other: &StmtId| model.facts[*other].references.iter().all(|it| it.temporary || (it.varies & !it.close) >> (row + 1) & 1 == 0);
-            beside.iter().all(|other| loops(*other) == own && goes_along(other)) && model.graph.carried(&beside, outer(row + 1)).any >> (row + 1) & 1 == 0
+            let beside: Vec<StmtId> =
+                all.iter().copied().filter(|&other| loops(other).starts_with(own)).collect();
+            let goes_along = |other: &StmtId| {
+                model.facts[*other]
+                    .references
+                    .iter()
+                    .all(|it| it.temporary || (it.varies & !it.close) >> (row + 1) & 1 == 0)
+            };
+            beside.iter().all(|other| loops(*other) == own && goes_along(other))
+                && model.graph.carried(&beside, outer(row + 1)).any >> (row + 1) & 1 == 0
         }
     };
-    let core: Vec<StmtId> = all.iter().copied().filter(|stmt| loops(*stmt).starts_with(&loops(heavy[0])[..row]) && is_core(stmt)).collect();
+    let core: Vec<StmtId> = all
+        .iter()
+        .copied()
+        .filter(|stmt| loops(*stmt).starts_with(&loops(heavy[0])[..row]) && is_core(stmt))
+        .collect();
     let (Some(&first), Some(&last)) = (core.first(), core.last()) else { return Ok(None) };
     let nodes: usize = core.iter().map(|&stmt| model.facts[stmt].nodes.len()).sum();
     if loops(first)[row] == loops(last)[row] || nodes > MAX_NODES {
         return Ok(None);
     }
     // The nests from the first to the last that has such a loop, and the borders next to them.
-    let is_sibling = |stmt: &StmtId| loops(*stmt).len() > row && loops(*stmt)[..row] == loops(first)[..row];
-    let goes_with_rows = |stmt: &StmtId| is_sibling(stmt) && model.sizes.trips[loops(*stmt)[row]] < LONG;
+    let is_sibling =
+        |stmt: &StmtId| loops(*stmt).len() > row && loops(*stmt)[..row] == loops(first)[..row];
+    let goes_with_rows =
+        |stmt: &StmtId| is_sibling(stmt) && model.sizes.trips[loops(*stmt)[row]] < LONG;
     let nest = |of: StmtId| move |stmt: &StmtId| loops(*stmt).starts_with(&loops(of)[..=row]);
-    let (mut start, mut end) = (all.iter().position(nest(first)).unwrap_or(0), all.iter().rposition(nest(last)).unwrap_or(0) + 1);
+    let (mut start, mut end) = (
+        all.iter().position(nest(first)).unwrap_or(0),
+        all.iter().rposition(nest(last)).unwrap_or(0) + 1,
+    );
     start -= all[..start].iter().rev().take_while(|stmt| goes_with_rows(stmt)).count();
     end += all[end..].iter().take_while(|stmt| goes_with_rows(stmt)).count();
-    let (group, loose): (Vec<StmtId>, Vec<StmtId>) = all[start..end].iter().partition(|stmt| is_sibling(stmt));
-    let is_tied = |stmt: &StmtId| model.graph.open(&all[start..end], outer(row)).any(|edge| edge.dependence.sink == *stmt && group.contains(&edge.dependence.source));
-    if loose.iter().any(is_tied) || group.iter().any(|&stmt| scop.sets_errno(stmt) || scop.stmts[stmt].assignment().is_none()) {
+    let (group, loose): (Vec<StmtId>, Vec<StmtId>) =
+        all[start..end].iter().partition(|stmt| is_sibling(stmt));
+    let is_tied = |stmt: &StmtId| {
+        model
+            .graph
+            .open(&all[start..end], outer(row))
+            .any(|edge| edge.dependence.sink == *stmt && group.contains(&edge.dependence.source))
+    };
+    if loose.iter().any(is_tied)
+        || group
+            .iter()
+            .any(|&stmt| scop.sets_errno(stmt) || scop.stmts[stmt].assignment().is_none())
+    {
         return Ok(None);
     }
 
-    let is_early = |stmt: &StmtId| core.iter().any(|&other| nest(other)(stmt) && all.iter().position(|it| it == stmt) < all.iter().position(|it| *it == other));
-    let (early, late): (Vec<StmtId>, Vec<StmtId>) = group.iter().filter(|stmt| !core.contains(stmt)).partition(|stmt| is_early(stmt));
+    let is_early = |stmt: &StmtId| {
+        core.iter().any(|&other| {
+            nest(other)(stmt)
+                && all.iter().position(|it| it == stmt) < all.iter().position(|it| *it == other)
+        })
+    };
+    let (early, late): (Vec<StmtId>, Vec<StmtId>) =
+        group.iter().filter(|stmt| !core.contains(stmt)).partition(|stmt| is_early(stmt));
     let order = [early, core.clone(), late].concat();
     let Some(lags) = row_lags(model, &order, &core, row)? else { return Ok(None) };
 
@@ -79,7 +112,8 @@ pub(super) fn fused(model: &Model, dependences: &Dependences) -> Result<Option<S
         let shared = if core.contains(&stmt) { row + 2 } else { row + 1 };
         fused.stmts[stmt].loops[..shared].copy_from_slice(&loops(first)[..shared]);
     }
-    fused.schedule = Tree::as_written(&fused, &[&all[..start], &loose, &order, &all[end..]].concat(), &|_| true);
+    fused.schedule =
+        Tree::as_written(&fused, &[&all[..start], &loose, &order, &all[end..]].concat(), &|_| true);
     let in_source_counters = lagging(&fused.schedule, loops(first)[row], &lags);
     match check_schedule(scop, dependences, &in_source_counters)? {
         Some(violation) => Err(Error::Failed(format!("fusion would reverse {}", violation.pairs))),
@@ -101,12 +135,19 @@ fn lagging(tree: &Tree, rows: LoopId, lags: &BTreeMap<StmtId, i64>) -> Tree {
 }
 
 /// How many rows each statement must trail, if each row runs them in this `order`.
-fn row_lags(model: &Model, order: &[StmtId], core: &[StmtId], row: usize) -> Result<Option<BTreeMap<StmtId, i64>>> {
+fn row_lags(
+    model: &Model,
+    order: &[StmtId],
+    core: &[StmtId],
+    row: usize,
+) -> Result<Option<BTreeMap<StmtId, i64>>> {
     let (scop, placed) = (model.scop, outer(row));
     let position = |stmt: StmtId| order.iter().position(|&other| other == stmt);
     let mut leads = Vec::new();
     for (&one, &other) in order.iter().flat_map(|one| order.iter().map(move |other| (one, other))) {
-        leads.extend((scop.stmts[one].loops[row] == scop.stmts[other].loops[row]).then_some((one, other, 0)));
+        leads.extend(
+            (scop.stmts[one].loops[row] == scop.stmts[other].loops[row]).then_some((one, other, 0)),
+        );
     }
     for dependence in model.graph.open(order, placed).map(|edge| &edge.dependence) {
         let (source, sink) = (dependence.source, dependence.sink);
@@ -119,8 +160,12 @@ fn row_lags(model: &Model, order: &[StmtId], core: &[StmtId], row: usize) -> Res
             _ if core.contains(&source) && core.contains(&sink) => !Cond::zero(gap(row + 1)),
             _ => false.into(),
         };
-        for (extra, cond) in [(0, Cond::TRUE), (1, reversed)].into_iter().filter(|(_, cond)| !cond.is_false()) {
-            let Some(lead) = lead(scop, dependence, placed, gap(row) + extra, cond)? else { return Ok(None) };
+        for (extra, cond) in
+            [(0, Cond::TRUE), (1, reversed)].into_iter().filter(|(_, cond)| !cond.is_false())
+        {
+            let Some(lead) = lead(scop, dependence, placed, gap(row) + extra, cond)? else {
+                return Ok(None);
+            };
             leads.push((source, sink, lead));
         }
     }

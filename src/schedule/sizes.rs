@@ -169,16 +169,25 @@ fn batch(scop: &Scop, bounds: &[(StmtId, Cond)]) -> Option<LoopId> {
     let (id, depth) = (*scop.stmts[*deepest].loops.first()?, scop.stmts[*deepest].loops.len());
     let inside = bounds.iter().filter(|(stmt, _)| scop.stmts[*stmt].loops.first() == Some(&id));
     let mut places = inside.flat_map(|(stmt, _)| scop.places(*stmt)).map(|(place, _)| place);
-    let picking: Vec<_> = places.by_ref().filter(|place| !scop.is_private(place.array) && place.counters().contains(&0)).collect();
-    let picks = |place: &Place| place.subscripts.len() > 2 && place.subscripts[0] == Expr::counter(0) && !place.subscripts[1..].iter().flat_map(counters).any(|depth| depth == 0);
-    let long = (1..depth).filter(|&depth| short_length(own, depth, &BTreeMap::new()).is_none()).count();
+    let picking: Vec<_> = places
+        .by_ref()
+        .filter(|place| !scop.is_private(place.array) && place.counters().contains(&0))
+        .collect();
+    let picks = |place: &Place| {
+        place.subscripts.len() > 2
+            && place.subscripts[0] == Expr::counter(0)
+            && !place.subscripts[1..].iter().flat_map(counters).any(|depth| depth == 0)
+    };
+    let long =
+        (1..depth).filter(|&depth| short_length(own, depth, &BTreeMap::new()).is_none()).count();
     (!picking.is_empty() && picking.iter().all(picks) && long >= 2).then_some(id)
 }
 
 /// Values for the parameters that lengthen only a batch, or windows: loops that add to another in a
 /// subscript, while the target stays in place.
 fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
-    let mut short: BTreeMap<LoopId, i64> = batch(scop, bounds).map(|id| (id, BATCH)).into_iter().collect();
+    let mut short: BTreeMap<LoopId, i64> =
+        batch(scop, bounds).map(|id| (id, BATCH)).into_iter().collect();
     for (stmt, _) in bounds {
         let places = scop.places(*stmt);
         let Some(own) = scop.stmts[*stmt].assignment().map(|it| it.target.counters()) else {

@@ -107,7 +107,9 @@ impl Search<'_> {
         let is_possible = |bytes: f64| bytes <= MAX_EXPANSION_BYTES && model.target.hosted;
         sizes
             .into_values()
-            .map(|bytes| if is_possible(bytes) { bytes * super::cost::PAGING + 200.0 } else { f64::INFINITY })
+            .map(|bytes| {
+                if is_possible(bytes) { bytes * super::cost::PAGING + 200.0 } else { f64::INFINITY }
+            })
             .sum()
     }
 

@@ -112,7 +112,7 @@ impl Emitter<'_, '_> {
                     carried.iter().map(|&(column, variable)| (column, this.b.get(variable))),
                 );
                 this.prefetch_rows(each, &squares);
-this.square(each, squares, &carried);
+                this.square(each, squares, &carried);
             });
         });
     }
@@ -125,14 +125,23 @@ this.square(each, squares, &carried);
         for column in self.columns_of(squares, |_| 0..1) {
             let family = &squares.families[column.family];
             let instance = self.instance_at(squares, column);
-            let Some(mut at) = self.address(&instance, &family.anchor, None, false) else { continue };
+            let Some(mut at) = self.address(&instance, &family.anchor, None, false) else {
+                continue;
+            };
             let size = i64::from(at.ty.lane_bytes());
-            let (ahead, step) = ((PREFETCHED_BYTES / rows).max(128) / size, if family.ascends { size } else { -size });
+            let (ahead, step) = (
+                (PREFETCHED_BYTES / rows).max(128) / size,
+                if family.ascends { size } else { -size },
+            );
             let mut distance = Expr::from(ahead * step);
             // Near the end of the rows, it is the start of the next strip that is ahead.
-            if let (Some((stride, _)), None) = (at.offset.linear_in(Var::Lane(self.tile.lanes)), &self.unit.ast.scop.arrays[family.anchor.array].rows) {
+            if let (Some((stride, _)), None) = (
+                at.offset.linear_in(Var::Lane(self.tile.lanes)),
+                &self.unit.ast.scop.arrays[family.anchor.array].rows,
+            ) {
                 let onwards = stride * rows - (&high - &low + 1) * step;
-                distance = distance + Expr::select(Cond::lt(&high, first + ahead), onwards, 0.into());
+                distance =
+                    distance + Expr::select(Cond::lt(&high, first + ahead), onwards, 0.into());
             }
             at.offset = at.offset + self.named(&distance);
             for lane in 0..self.tile.lanes {

@@ -142,7 +142,9 @@ impl Model<'_> {
     pub(super) fn compute(&self, tree: &Tree, path: &Path, whole: bool, cycles: &mut Cycles) {
         let mut inner = path.clone();
         match tree {
-            Tree::Stmt(stmt) => *cycles.entry(*stmt).or_default() += self.block(&[*stmt], path, whole),
+            Tree::Stmt(stmt) => {
+                *cycles.entry(*stmt).or_default() += self.block(&[*stmt], path, whole)
+            }
             Tree::Sequence(parts) => {
                 let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
                 parts.iter().for_each(|part| self.expand(&mut inner, part));
@@ -152,7 +154,8 @@ impl Model<'_> {
                         continue;
                     };
                     let stmts: Vec<StmtId> = run.iter().flat_map(Tree::stmts).collect();
-                    *cycles.entry(first).or_default() += self.block(&stmts, &inner, whole && run.len() == parts.len());
+                    *cycles.entry(first).or_default() +=
+                        self.block(&stmts, &inner, whole && run.len() == parts.len());
                 }
             }
             Tree::Loop(member, kind, body) => {
@@ -170,7 +173,9 @@ impl Model<'_> {
                 *cycles.entry(pack.stmt).or_default() += self.packing(pack, path);
                 self.compute(body, &inner, false, cycles)
             }
-            Tree::Threads(.., body) | Tree::Bisect { bulk: body, .. } | Tree::Peel { bulk: body, .. } => self.compute(body, path, false, cycles),
+            Tree::Threads(.., body)
+            | Tree::Bisect { bulk: body, .. }
+            | Tree::Peel { bulk: body, .. } => self.compute(body, path, false, cycles),
         }
     }
 
@@ -269,15 +274,23 @@ impl Model<'_> {
                 registers += if shape.rows(varies) > 1.0 { 1.0 } else { shape.copies(varies) };
             }
         }
-        for (stmt, target) in stmts.iter().filter_map(|&stmt| Some((stmt, self.facts[stmt].references.last()?))) {
+        for (stmt, target) in
+            stmts.iter().filter_map(|&stmt| Some((stmt, self.facts[stmt].references.last()?)))
+        {
             if !path.in_register(target) {
                 self.access(&mut ports, target, &shape, stmts, &mut seen);
                 let moves = |level: &Level| target.varies >> level.depth & 1 == 1;
-                if shape.lanes.is_some() && levels.last().is_some_and(moves) && self.stores_under_mask(stmt) {
+                if shape.lanes.is_some()
+                    && levels.last().is_some_and(moves)
+                    && self.stores_under_mask(stmt)
+                {
                     ports.stores += shape.frequency(target.varies) * MASKED_STORE;
                 }
                 // Other things being equal, stores should go along their rows.
-                if levels.last().is_some_and(|last| moves(last) && target.close >> last.depth & 1 == 0) {
+                if levels
+                    .last()
+                    .is_some_and(|last| moves(last) && target.close >> last.depth & 1 == 0)
+                {
                     ports.stores += shape.frequency(target.varies) * 0.3;
                 }
             }
@@ -345,11 +358,16 @@ impl Model<'_> {
     /// Whether `stmt` needs a slow masked store. LLVM makes one of a choice between new and old, too.
     fn stores_under_mask(&self, stmt: StmtId) -> bool {
         let nodes = &self.scop.nodes;
-        let Some(assignment) = self.scop.stmts[stmt].assignment().filter(|_| !self.target.masks(8)) else { return false };
+        let Some(assignment) = self.scop.stmts[stmt].assignment().filter(|_| !self.target.masks(8))
+        else {
+            return false;
+        };
         let is_old = |id: &NodeId| matches!(&nodes[*id], Node::Read(place, _) if place.same_as(&assignment.target));
         let keeps_old = match &nodes[assignment.value] {
             // A choice by the old value's own comparison is a minimum or a maximum.
-            Node::Apply { op: Op::Select, args, .. } => args[1..].iter().any(is_old) && !nodes[args[0]].operands().any(|id| is_old(&id)),
+            Node::Apply { op: Op::Select, args, .. } => {
+                args[1..].iter().any(is_old) && !nodes[args[0]].operands().any(|id| is_old(&id))
+            }
             _ => false,
         };
         assignment.guard.is_some() || keeps_old

@@ -114,7 +114,13 @@ impl Model<'_> {
         found
     }
 
-    fn descend(&self, tree: &Tree, mut descent: Descent, order: &BTreeMap<StmtId, Path>, cycles: &mut Cycles) {
+    fn descend(
+        &self,
+        tree: &Tree,
+        mut descent: Descent,
+        order: &BTreeMap<StmtId, Path>,
+        cycles: &mut Cycles,
+    ) {
         if descent.counted == [true; 3] {
             return;
         }
@@ -124,12 +130,15 @@ impl Model<'_> {
                 member.source.into_iter().for_each(|id| self.enter(path, id, stmts[0], *kind));
                 1.0
             }),
-            Tree::Tile(member, size, _) => self.step(&stmts, &mut descent, order, cycles, |path| self.enter_tile(path, member, size)),
+            Tree::Tile(member, size, _) => self.step(&stmts, &mut descent, order, cycles, |path| {
+                self.enter_tile(path, member, size)
+            }),
             Tree::Stmt(_) => self.step(&stmts, &mut descent, order, cycles, |_| 1.0),
             _ => {}
         }
         // What is not bulk runs in cache.
-        let count = if matches!(tree, Tree::Bisect { .. } | Tree::Peel { .. }) { 1 } else { usize::MAX };
+        let count =
+            if matches!(tree, Tree::Bisect { .. } | Tree::Peel { .. }) { 1 } else { usize::MAX };
         for child in tree.children().into_iter().take(count) {
             self.descend(child, descent.clone(), order, cycles);
         }
@@ -160,7 +169,7 @@ impl Model<'_> {
             }
         }
         if miss == 0.0 {
-return;
+            return;
         }
         let traffic = self.total(stmts, order, |stmt, reference| {
             let per_run: f64 =
@@ -172,8 +181,8 @@ return;
                 * surprise
         });
         for (stmt, lines) in traffic {
-*cycles.entry(stmt).or_default() += lines * miss;
-}
+            *cycles.entry(stmt).or_default() += lines * miss;
+        }
     }
 
     /// The `measure` of what `stmts` touch. Statements go through the same elements of an array, so
@@ -198,8 +207,8 @@ return;
             for ways in Vec::from_iter(by_pattern).chunk_by(|a, b| a.0.0 == b.0.0) {
                 let known = by_array.entry(ways[0].0.0).or_default();
                 let more = (ways.iter().map(|way| way.1).sum::<f64>() - *known).max(0.0);
-*known += more;
-added.push((stmt, more));
+                *known += more;
+                added.push((stmt, more));
             }
         }
         added

@@ -36,7 +36,7 @@ pub(super) struct Reference {
     /// Those along which it steps by exactly one element, either way.
     pub contiguous: Depths,
     /// Those along which it steps by a few elements.
-    close: Depths,
+    pub close: Depths,
     /// Those that are inside quotients or choices, which each lane works out by itself.
     irregular: Depths,
     /// Those whose iterations come back to the same elements, at once or after a few.
@@ -131,8 +131,12 @@ type Cycles = BTreeMap<StmtId, f64>;
 fn phases(tree: &Tree) -> Vec<Vec<StmtId>> {
     let is_stmt = |part: &Tree| matches!(part, Tree::Stmt(_));
     match tree {
-        Tree::Sequence(parts) if !parts.iter().all(is_stmt) => parts.iter().flat_map(phases).collect(),
-        Tree::Loop(_, LoopKind::Plain | LoopKind::Unroll(_), body) | Tree::Tile(.., body) | Tree::Threads(.., body) => phases(body),
+        Tree::Sequence(parts) if !parts.iter().all(is_stmt) => {
+            parts.iter().flat_map(phases).collect()
+        }
+        Tree::Loop(_, LoopKind::Plain | LoopKind::Unroll(_), body)
+        | Tree::Tile(.., body)
+        | Tree::Threads(.., body) => phases(body),
         other => vec![other.stmts()],
     }
 }
@@ -276,8 +280,10 @@ impl<'a> Model<'a> {
             varies,
             contiguous,
             close,
-            irregular: depths_of(each(varies).filter(|&depth| address.linear_in(Var::Counter(depth)).is_none())),
-reused,
+            irregular: depths_of(
+                each(varies).filter(|&depth| address.linear_in(Var::Counter(depth)).is_none()),
+            ),
+            reused,
             shifted,
             temporary,
             pattern,
@@ -315,7 +321,9 @@ reused,
         if misses {
             self.memory(tree, &around, start, &mut traffic);
         }
-        let sum = |cycles: &Cycles, phase: &[StmtId]| phase.iter().filter_map(|stmt| cycles.get(stmt)).sum::<f64>();
+        let sum = |cycles: &Cycles, phase: &[StmtId]| {
+            phase.iter().filter_map(|stmt| cycles.get(stmt)).sum::<f64>()
+        };
         phases(tree).iter().map(|phase| sum(&arithmetic, phase).hypot(sum(&traffic, phase))).sum()
     }
 
@@ -328,11 +336,17 @@ reused,
     /// The cycles to map and clear the pages of those `fresh` arrays that are still in memory.
     pub fn paging(&self, fresh: &[ArrayId]) -> f64 {
         let written = |array: ArrayId, stmt: StmtId| {
-            let target = self.facts[stmt].references.last().filter(|it| it.array == array && !it.temporary)?;
-            let trips = each(target.varies).map(|depth| self.sizes.trips[self.scop.stmts[stmt].loops[depth]]);
+            let target = self.facts[stmt]
+                .references
+                .last()
+                .filter(|it| it.array == array && !it.temporary)?;
+            let trips = each(target.varies)
+                .map(|depth| self.sizes.trips[self.scop.stmts[stmt].loops[depth]]);
             Some(trips.product::<f64>() * target.bytes)
         };
-        let bytes = |&array: &ArrayId| self.facts.keys().filter_map(|stmt| written(array, stmt)).fold(0.0, f64::max);
+        let bytes = |&array: &ArrayId| {
+            self.facts.keys().filter_map(|stmt| written(array, stmt)).fold(0.0, f64::max)
+        };
         fresh.iter().map(bytes).sum::<f64>() * PAGING
     }
 

@@ -85,7 +85,11 @@ impl<'a> Detector<'a> {
         let depth = the_loop.blocks.iter().map(|&block| self.loops.depth(block)).max().unwrap_or(0);
         Reason::limit("nested loops", depth - the_loop.depth, MAX_DEPTH)?;
         self.check_contents(&the_loop.blocks)?;
-        let (blocks, exit) = if ids.len() == 1 { self.enclose(id)? } else { self.enclose_all(ids).ok_or(Reason::SeveralExits)? };
+        let (blocks, exit) = if ids.len() == 1 {
+            self.enclose(id)?
+        } else {
+            self.enclose_all(ids).ok_or(Reason::SeveralExits)?
+        };
         self.check_contents(&blocks[the_loop.blocks.len()..])?;
         let is_opaque = |&block: &Block| {
             matches!(self.function.blocks[block].terminator, Terminator::Opaque(..))

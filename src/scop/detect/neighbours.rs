@@ -17,14 +17,22 @@ impl Detector<'_> {
     /// How many of `siblings`, from the first, may gain from being one region; at least one.
     pub fn neighbours(&self, siblings: &[LoopId]) -> usize {
         let is_nest = |id: LoopId| !self.loops.all[id].children.is_empty();
-        let is_free = |id: LoopId| self.loops.all[id].blocks.iter().all(|&block| self.function.blocks[block].hints.directives.is_empty());
+        let is_free = |id: LoopId| {
+            self.loops.all[id]
+                .blocks
+                .iter()
+                .all(|&block| self.function.blocks[block].hints.directives.is_empty())
+        };
         if siblings.len() == 1 || !is_nest(siblings[0]) || !is_free(siblings[0]) {
             return 1;
         }
         let (mut count, mut touched) = (1, self.roots(siblings[0]));
         for (position, &id) in siblings.iter().enumerate().take(MAX_NESTS).skip(1) {
             let (own, region) = (self.roots(id), self.enclose_all(&siblings[..=position]));
-            if own.is_disjoint(&touched) || !is_free(id) || region.is_none_or(|(blocks, _)| self.check_contents(&blocks).is_err()) {
+            if own.is_disjoint(&touched)
+                || !is_free(id)
+                || region.is_none_or(|(blocks, _)| self.check_contents(&blocks).is_err())
+            {
                 break;
             }
             touched.extend(own);
@@ -34,13 +42,22 @@ impl Detector<'_> {
     }
 
     fn insts_of<'a>(&'a self, blocks: &'a [Block]) -> impl Iterator<Item = &'a InstData> {
-        blocks.iter().flat_map(|&block| &self.function.blocks[block].insts).map(|&inst| &self.function.insts[inst])
+        blocks
+            .iter()
+            .flat_map(|&block| &self.function.blocks[block].insts)
+            .map(|&inst| &self.function.insts[inst])
     }
 
     /// The pointers from which the addresses in loop `id` are reached.
     fn roots(&self, id: LoopId) -> BTreeSet<Value> {
-        let step = |value: &Value| self.function.def_inst(*value).filter(|inst| matches!(inst.op, Op::PtrAdd | Op::Load(_))).map(|inst| inst.args[0]);
-        let accesses = self.insts_of(&self.loops.all[id].blocks).filter(|inst| inst.op.mem().is_some());
+        let step = |value: &Value| {
+            self.function
+                .def_inst(*value)
+                .filter(|inst| matches!(inst.op, Op::PtrAdd | Op::Load(_)))
+                .map(|inst| inst.args[0])
+        };
+        let accesses =
+            self.insts_of(&self.loops.all[id].blocks).filter(|inst| inst.op.mem().is_some());
         accesses.filter_map(|inst| std::iter::successors(Some(inst.args[0]), step).last()).collect()
     }
 
@@ -50,19 +67,28 @@ impl Detector<'_> {
     /// original, which stays.
     pub(super) fn enclose_all(&self, ids: &[LoopId]) -> Option<(Vec<Block>, Block)> {
         let (first, mut waiting) = (&self.loops.all[ids[0]], ids.iter().peekable());
-        let (mut blocks, mut pending) = (Vec::new(), BTreeSet::from([(self.cfg.rpo_index(first.header), first.header)]));
+        let (mut blocks, mut pending) =
+            (Vec::new(), BTreeSet::from([(self.cfg.rpo_index(first.header), first.header)]));
         while waiting.peek().is_some() || pending.len() > 1 {
             let (order, block) = pending.pop_first()?;
             let own = match waiting.next_if(|&&id| self.loops.all[id].header == block) {
                 Some(&id) => self.loops.all[id].blocks.clone(),
-                None if self.loops.of(block) == first.parent && self.loops.headed_by(block).is_none() => vec![block],
+                None if self.loops.of(block) == first.parent
+                    && self.loops.headed_by(block).is_none() =>
+                {
+                    vec![block]
+                }
                 None => return None,
             };
             self.function.successors(block).next()?;
             for next in own.iter().flat_map(|&block| self.function.successors(block)) {
                 if !own.contains(&next) && !self.dead_ends.contains(next) {
                     // Only the way to the next iteration of the loop around may lead back.
-                    let rank = if self.cfg.rpo_index(next) > order { self.cfg.rpo_index(next) } else { usize::MAX };
+                    let rank = if self.cfg.rpo_index(next) > order {
+                        self.cfg.rpo_index(next)
+                    } else {
+                        usize::MAX
+                    };
                     pending.insert((rank, next));
                 }
             }
@@ -73,18 +99,31 @@ impl Detector<'_> {
         }
         let (_, exit) = pending.pop_first()?;
         let is_inside = |pred: &Block| blocks.contains(pred);
-        let is_reentered = self.cfg.preds(first.header).iter().any(|pred| is_inside(pred) && !first.blocks.contains(pred));
+        let is_reentered = self
+            .cfg
+            .preds(first.header)
+            .iter()
+            .any(|pred| is_inside(pred) && !first.blocks.contains(pred));
         (!is_inside(&exit) && !is_reentered).then_some((blocks, exit))
     }
 
     /// The arrays of `scop`, the model of `region`, whose memory is allocated and freed around it,
     /// and read nowhere else.
     pub fn scratch_arrays(&self, region: &Region, scop: &Scop) -> Vec<ArrayId> {
-        let operands: Vec<ParamId> = scop.params.values().flat_map(|param| match &param.source {
-            ParamSource::Apply { args, .. } => args.clone(),
-            _ => Vec::new(),
-        }).collect();
-        let roots = scop.schedule.stmts().into_iter().filter_map(|stmt| scop.stmts[stmt].assignment()).flat_map(|it| it.roots());
+        let operands: Vec<ParamId> = scop
+            .params
+            .values()
+            .flat_map(|param| match &param.source {
+                ParamSource::Apply { args, .. } => args.clone(),
+                _ => Vec::new(),
+            })
+            .collect();
+        let roots = scop
+            .schedule
+            .stmts()
+            .into_iter()
+            .filter_map(|stmt| scop.stmts[stmt].assignment())
+            .flat_map(|it| it.roots());
         let nodes = scop.nodes.reachable(&roots.collect::<Vec<_>>());
         let base_of = |array: ArrayId| match scop.arrays[array].storage {
             Storage::Memory { base, .. } if scop.arrays[array].rows.is_none() => Some(base),
@@ -95,7 +134,9 @@ impl Detector<'_> {
             let ParamSource::Input(position) = scop.params[base].source else { return false };
             scop.arrays.keys().filter(|&other| base_of(other) == Some(base)).count() == 1
                 && !operands.contains(&base)
-                && !nodes.iter().any(|&id| matches!(scop.nodes[id], Node::Param(_, param) if param == base))
+                && !nodes
+                    .iter()
+                    .any(|&id| matches!(scop.nodes[id], Node::Param(_, param) if param == base))
                 && self.is_read_only_in(region, region.inputs[position])
         };
         scop.arrays.keys().filter(is_scratch).collect()
@@ -123,7 +164,9 @@ impl Detector<'_> {
                         Op::PtrAdd => pending.extend(inst.result),
                         Op::Store(_) | Op::MemSet => {}
                         Op::Load(_) if region.blocks.contains(&block) => {}
-                        Op::Call(callee) if DEALLOCATORS.contains(&callee.name.as_str()) => is_freed = true,
+                        Op::Call(callee) if DEALLOCATORS.contains(&callee.name.as_str()) => {
+                            is_freed = true
+                        }
                         _ => return false,
                     }
                 }
