@@ -90,6 +90,32 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
     Ok(ast)
 }
 
+impl Loop {
+    /// Moves into the bounds what a condition around the whole body says of the counter. Bounds come
+    /// from a hull, which knows nothing of quotients.
+    fn tightened(mut self) -> Loop {
+        let Ast::If(cond, then, otherwise) = &*self.body else { return self };
+        if !matches!(&**otherwise, Ast::Block(parts) if parts.is_empty()) {
+            return self;
+        }
+        let mut left = Vec::new();
+        for part in cond.conjuncts() {
+            let line =
+                if let Cond::NonNeg(expr) = part { expr.linear_in(self.counter) } else { None };
+            match line.and_then(|(slope, rest)| Some((slope.as_const()?, rest))) {
+                Some((slope @ 1.., rest)) => {
+                    self.low = Expr::max_of([self.low, (-rest).ceil_div(slope)])
+                }
+                Some((slope @ ..=-1, rest)) => {
+                    self.high = Expr::min_of([self.high, rest.div(-slope)])
+                }
+                _ => left.push(part.clone()),
+            }
+        }
+        Loop { body: Box::new(then.clone().only_if(Cond::all(left))), ..self }
+    }
+}
+
 impl Scope {
     /// Only the statements of `tree`.
     pub fn of(&self, tree: &Tree) -> Scope {
@@ -319,10 +345,10 @@ impl Lowering {
             part.domain = common.set_tuple_name(&stmt.to_string())?;
         }
         let Some((counter, bounds, inner)) = self.pin(member, &narrow)? else { return Ok(None) };
-        let body = self.node(body, &Scope { in_lanes: true, ..inner })?;
+        let body = Box::new(self.node(body, &Scope { in_lanes: true, ..inner })?);
+        let each = Loop { counter, low: bounds.low, high: bounds.high, body }.tightened();
         // A condition that is left means that the bounds hold more than the common part.
-        let is_plain = matches!(&body, Ast::Block(parts) if parts.iter().all(|part| matches!(part, Ast::Stmt(..))));
-        let each = Loop { counter, low: bounds.low, high: bounds.high, body: Box::new(body) };
+        let is_plain = matches!(&*each.body, Ast::Block(parts) if parts.iter().all(|part| matches!(part, Ast::Stmt(..))));
         Ok(is_plain.then(|| Box::new((each, bounds.occupied))))
     }
 
@@ -347,7 +373,8 @@ impl Lowering {
             low: bounds.low,
             high: bounds.high,
             body: Box::new(self.node(body, &inner)?),
-        };
+        }
+        .tightened();
         let ast = match kind {
             LoopKind::Lanes { lanes, vectors } => {
                 let tile = member.source.and_then(|id| scope.tiles.get(&id));

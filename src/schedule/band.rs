@@ -136,7 +136,7 @@ fn tile_sizes(members: usize) -> Vec<Vec<Option<i64>>> {
         }
     }
     for (position, size) in
-        (0..members).flat_map(|position| [16, 32, 64, 256, 1024].map(|size| (position, size)))
+        (0..members).flat_map(|position| [8, 16, 32, 64, 256, 1024].map(|size| (position, size)))
     {
         all.push((0..members).map(|other| (other == position).then_some(size)).collect());
     }

@@ -22,6 +22,9 @@ const BULK_OVERHEAD: f64 = 1.3;
 /// The sides of the tiles from which the bulk is peeled.
 const PEELED_SIDES: [i64; 2] = [16, 2 * GRAIN];
 
+/// The isl operations for finding what can be peeled off one tile.
+const PEELING_BUDGET: u64 = 200_000;
+
 impl Search<'_> {
     /// The plans for `stmts` one by one, at `sizes`, if only their accumulators had dependences.
     fn bulk_plans(
@@ -121,7 +124,8 @@ impl Search<'_> {
                 continue;
             }
             for first in [true, false] {
-                let share = self.free_share(group, heavy, placed, members, side, first)?;
+                let share = || self.free_share(group, heavy, placed, members, side, first);
+                let share = model.scop.ctx().with_budget(PEELING_BUDGET, share).unwrap_or(0.0);
                 let cost = share * bulk_cost
                     + (1.0 - share) * rest.cost
                     + model.cost(&rest.tree.retain(&|stmt| !heavy.contains(&stmt)), placed);

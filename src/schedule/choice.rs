@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::cost::Model;
+use super::cost::{Model, PlainLoops};
 use super::directions::Graph;
 use super::search::{Plan, Search};
 use super::sizes::Sizes;
@@ -97,8 +97,9 @@ impl Choice {
 
 /// The cost of the source's own loops, as LLVM would compile them.
 fn original_cost(model: &mut Model, context: &PassContext) -> f64 {
-    model.llvm_vectorizes = !context.was_irregular;
+    model.plain_loops =
+        if context.was_irregular { PlainLoops::Scalar } else { PlainLoops::Original };
     let cost = model.cost(&model.scop.schedule, 0) + model.paging(&context.scratch);
-    model.llvm_vectorizes = true;
+    model.plain_loops = PlainLoops::Generated;
     cost
 }

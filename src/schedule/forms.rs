@@ -12,6 +12,9 @@ use crate::isl::Result;
 use crate::pass::PassContext;
 use crate::scop::{Scop, Tree};
 
+/// The isl operations for making and searching one form.
+const FORM_BUDGET: u64 = 1_000_000;
+
 struct Contest<'a> {
     best: Choice,
     /// The cost of the region as it was written.
@@ -20,61 +23,61 @@ struct Contest<'a> {
 }
 
 /// The best of `source` and its rewrites.
-pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Result<Choice> {
+pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Choice {
     let (scop, mut contest) = (&source.scop, Contest { best: source.clone(), original, context });
-    if contest.is_settled() {
-        return Ok(contest.best);
-    }
-    contest.enter(&["saved pivots"], pivot::with_saved_pivots(scop)?)?;
-    if !contest.is_settled() {
-        contest.enter(
-            &["counted along the written subscripts"],
-            recount::by_subscripts(scop, &source.dependences)?,
-        )?;
-    }
-    if contest.is_settled() {
-        return Ok(contest.best);
-    }
-    if (source.is_memory_bound || !context.scratch.is_empty())
-        && let Some(fused) = shift::fused(&source.model(context.target)?, &source.dependences)?
-    {
-        match contract::contracted(scop, &fused, &context.scratch)? {
-            Some(small) => {
-                contest.enter(&["fused nests into one", "shrank temporaries"], Some(small))?
-            }
-            None => contest.enter(&["fused nests into one"], Some(fused))?,
-        };
+    contest.enter(&["saved pivots"], || pivot::with_saved_pivots(scop));
+    contest.enter(&["counted along the written subscripts"], || {
+        recount::by_subscripts(scop, &source.dependences)
+    });
+    if source.is_memory_bound || !context.scratch.is_empty() {
+        let fused =
+            contest.optional(|| shift::fused(&source.model(context.target)?, &source.dependences));
+        let small = contest.optional(|| {
+            fused.as_ref().map_or(Ok(None), |it| contract::contracted(scop, it, &context.scratch))
+        });
+        let rewrites = ["fused nests into one", "shrank temporaries"];
+        contest.enter(&rewrites[..1 + usize::from(small.is_some())], || Ok(small.or(fused)));
     }
     let mut by_rows = None;
     for split in partial::splits(context.options.threads) {
-        let tried = contest.enter(
-            &["kept partial results"],
-            partial::with_partials(scop, &source.graph, split)?,
-        )?;
+        let tried = contest.enter(&["kept partial results"], || {
+            partial::with_partials(scop, &source.graph, split)
+        });
         by_rows = by_rows.or(tried.filter(|_| split == Split::Rows));
     }
     if contest.best.cost * 2.0 >= original {
         let form = by_rows.as_ref().unwrap_or(source);
         let rewrites = [&form.rewrites[..], &["skewed into wavefronts"]].concat();
-        contest.enter(&rewrites, wavefront::skewed(&form.scop, &form.graph)?)?;
+        contest.enter(&rewrites, || wavefront::skewed(&form.scop, &form.graph));
     }
-    Ok(contest.best)
+    contest.best
 }
 
 impl Contest<'_> {
-    fn is_settled(&self) -> bool {
-        self.context.keeps_statements || self.best.tree.any(&|node| matches!(node, Tree::Pack(..)))
+    /// The result of `work`, unless the contest is over, or the work fails or takes too long.
+    fn optional<T>(&self, work: impl FnOnce() -> Result<Option<T>>) -> Option<T> {
+        let is_settled = self.context.keeps_statements
+            || self.best.tree.any(&|node| matches!(node, Tree::Pack(..)));
+        if is_settled { None } else { self.best.scop.ctx().with_budget(FORM_BUDGET, work).ok()? }
     }
 
-    /// Searches `form`, if there is one, and keeps it if it is clearly the best so far.
-    fn enter(&mut self, rewrites: &[&'static str], form: Option<Scop>) -> Result<Option<Choice>> {
-        let Some(form) = form else { return Ok(None) };
-        let dependences = Rc::new(Dependences::new(&form)?);
-        let rival =
-            Choice { rewrites: rewrites.to_vec(), ..Choice::new(form, dependences, self.context)? };
+    /// Searches the form that `rewrite` gives, if any, and keeps it if it is clearly the best so far.
+    fn enter(
+        &mut self,
+        rewrites: &[&'static str],
+        rewrite: impl FnOnce() -> Result<Option<Scop>>,
+    ) -> Option<Choice> {
+        let rival = self.optional(|| {
+            let Some(form) = rewrite()? else { return Ok(None) };
+            let dependences = Rc::new(Dependences::new(&form)?);
+            Ok(Some(Choice {
+                rewrites: rewrites.to_vec(),
+                ..Choice::new(form, dependences, self.context)?
+            }))
+        })?;
         if rival.elapsed * SOME_GAIN < self.best.elapsed.min(self.original) {
             self.best = rival.clone();
         }
-        Ok(Some(rival))
+        Some(rival)
     }
 }

@@ -39,7 +39,13 @@ impl Search<'_> {
                     && next.contains(&edge.dependence.sink)
                     && edge.open(placed).next().is_some()
             };
-            if joined.is_some() {
+            // What only sets up a later nest would tie the rows of that one to its own.
+            let is_setup = next.iter().all(|&stmt| {
+                self.model.scop.stmts[stmt].loops.len() <= placed.count_ones() as usize + 1
+            });
+            if is_setup && !self.model.graph.edges.iter().any(follows) {
+                done.push(part);
+            } else if joined.is_some() {
                 run.push(part);
                 member = joined;
             } else if self.model.graph.edges.iter().any(follows) {

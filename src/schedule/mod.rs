@@ -69,7 +69,7 @@ impl ScopPass for Schedule {
         let dependences = context.analyses.get::<Dependences>(scop)?;
         let source = Choice::new(scop.clone(), dependences, context)?;
         let original = *context.original_cycles.get_or_insert(source.as_written);
-        let mut best = forms::best(&source, original, context)?;
+        let mut best = forms::best(&source, original, context);
         // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
         let mut speed = original / best.cost;
         if speed >= SOME_GAIN {

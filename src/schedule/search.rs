@@ -14,6 +14,8 @@ use crate::scop::{LoopId, LoopKind, StmtId, Tree};
 const MAX_FREE_LOOPS: u32 = 7;
 /// After costing this many statements in candidates, the remaining groups keep their order.
 const MAX_EFFORT: usize = 12_000;
+/// A split that costs up to this many times the best plan is still tried in tiles.
+const TILED_SPLIT: f64 = 1.25;
 /// A register tile may have this many operations.
 const MAX_TILE_NODES: f64 = 700.0;
 
@@ -81,11 +83,17 @@ impl<'a> Search<'a> {
     pub fn best(&mut self, group: &[StmtId], placed: Depths) -> Result<Plan> {
         self.remembered(group, placed, true, |search| {
             let mut best = search.together(group, placed)?;
-            search.try_splits(group, placed, &mut best)?;
+            let mut split = Plan { cost: f64::INFINITY, ..best.clone() };
+            search.try_splits(group, placed, &mut split)?;
             if search.bands && search.free(group, placed) == 0 {
+                best.improve(split);
                 search.try_fusion(placed, &mut best)?;
-            } else if search.bands && matches!(best.tree, Tree::Sequence(_)) {
-                search.try_bands(group, placed, &mut best)?;
+            } else {
+                // In tiles, the parts find each other's data in cache again.
+                if search.bands && split.cost < TILED_SPLIT * best.cost {
+                    search.try_bands(group, placed, &mut split)?;
+                }
+                best.improve(split);
             }
             Ok(best)
         })

@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{LoopId, Place, Scop, StmtId};
+use crate::scop::{LoopId, Place, Scop, StmtId, Storage};
 
 const NOMINAL_WORK: f64 = 1e9;
 /// The most elements that an array is taken to have.
@@ -188,6 +188,7 @@ fn batch(scop: &Scop, bounds: &[(StmtId, Cond)]) -> Option<LoopId> {
 fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
     let mut short: BTreeMap<LoopId, i64> =
         batch(scop, bounds).map(|id| (id, BATCH)).into_iter().collect();
+    let mut steps = Vec::new();
     for (stmt, _) in bounds {
         let places = scop.places(*stmt);
         let Some(own) = scop.stmts[*stmt].assignment().map(|it| it.target.counters()) else {
@@ -196,10 +197,27 @@ fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
         let subscripts = places.iter().flat_map(|(place, _)| &place.subscripts);
         let sums =
             subscripts.filter(|subscript| counters(subscript).any(|depth| own.contains(&depth)));
-        let depths: BTreeSet<usize> = sums
+        let mut depths: BTreeSet<usize> = sums
             .flat_map(counters)
             .filter(|depth| !own.contains(depth) && own.first() < Some(depth))
             .collect();
+        // With a stride that is not a constant, the window has subscripts of its own.
+        let all = 0..scop.stmts[*stmt].loops.len();
+        if own.len() >= 2
+            && own.len() + 2 <= all.len()
+            && places.iter().any(|(place, _)| place.counters().len() + 1 >= all.len().max(6))
+        {
+            depths.extend(all.filter(|depth| {
+                !own.contains(depth)
+                    && places.iter().all(|(place, _)| {
+                        !place
+                            .subscripts
+                            .last()
+                            .is_some_and(|last| counters(last).any(|it| it == *depth))
+                    })
+            }));
+        }
+        steps.extend(places.iter().flat_map(|(place, _)| window_steps(scop, place, &depths)));
         let size = WINDOWS[usize::from(depths.len() > 1)];
         short.extend(depths.into_iter().map(|depth| (scop.stmts[*stmt].loops[depth], size)));
     }
@@ -217,7 +235,36 @@ fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
             sizes.entry(var).and_modify(|known| *known = size.min(*known)).or_insert(size);
         }
     }
+    sizes.extend(
+        steps
+            .into_iter()
+            .filter(|step| !bounds.iter().any(|(_, own)| own.involves(|var| var == *step)))
+            .map(|step| (step, Some(1))),
+    );
     sizes.into_iter().filter_map(|(var, size)| Some((var, size?))).collect()
+}
+
+/// The parameters that say how far a window, whose loops are at `depths`, moves in each direction.
+fn window_steps(scop: &Scop, place: &Place, depths: &BTreeSet<usize>) -> Vec<Var> {
+    let Storage::Memory { strides, .. } = &scop.arrays[place.array].storage else {
+        return Vec::new();
+    };
+    let is_window =
+        |dim: usize| counters(&place.subscripts[dim]).any(|depth| depths.contains(&depth));
+    let pairs = (0..strides.len()).filter(|&dim| !is_window(dim)).flat_map(|dim| {
+        (0..strides.len()).filter(|&other| is_window(other)).map(move |other| (dim, other))
+    });
+    let factors: Vec<Var> = pairs
+        .flat_map(|(dim, window)| {
+            strides[dim]
+                .vars()
+                .into_iter()
+                .filter(move |&var| &strides[window] * var == strides[dim])
+        })
+        .collect();
+    // A size ties just one pair of strides together.
+    let uses = |var: &Var| factors.iter().filter(|other| *other == var).count();
+    factors.iter().copied().filter(|var| uses(var) > 1 && place.subscripts.len() > 4).collect()
 }
 
 /// The iterations of the loop at `depth`, if constants and `windows` alone make it short.

@@ -100,7 +100,7 @@ impl Search<'_> {
             else {
                 continue;
             };
-            let trips = each(written.varies & !placed)
+            let trips = each(written.varies & !written.reused & !placed)
                 .map(|depth| model.sizes.trips[model.scop.stmts[stmt].loops[depth]]);
             sizes.insert(written.array, trips.product::<f64>() * written.bytes);
         }

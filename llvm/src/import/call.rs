@@ -25,6 +25,16 @@ impl Importer<'_> {
         if call.intrinsic().and_then(|name| self.intrinsic(call, &name)).is_some() {
             return;
         }
+        // Memory that is freed unread is dead, which the optimizer sees only if it knows the callee.
+        if let Some(name) = call
+            .callee()
+            .and_then(|it| deallocator(&it.name()))
+            .filter(|_| describe::opaque_type(call).is_none())
+        {
+            let args = self.values(call.arguments());
+            self.emit(call, Op::Call(Callee { name, effects: Effects::Any }), &args);
+            return;
+        }
         let facts = self.host.call_facts(call);
         match callee(call, facts) {
             Some(callee) => {
@@ -126,4 +136,13 @@ fn errno(function: &str) -> Errno {
         name if RANGE_ERRORS.contains(&name) => Errno::Range,
         _ => Errno::Either,
     }
+}
+
+fn deallocator(symbol: &str) -> Option<String> {
+    let name = match symbol {
+        "free" => "free",
+        "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm" => "operator delete",
+        _ => return None,
+    };
+    Some(name.into())
 }

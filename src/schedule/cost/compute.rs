@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cycles, Level, Model, Path, Reference};
+use super::{Cycles, Level, Model, Path, PlainLoops, Reference};
+use crate::expr::Var;
 use crate::ir::{BinaryOp, CastOp, Flags, Op, UnaryOp};
 use crate::schedule::directions::Depths;
 use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
@@ -21,6 +22,12 @@ const WINDOW: f64 = 150.0;
 const FORWARDING: f64 = 7.0;
 /// What a masked store may cost beyond a plain one, on a target that cannot mask every element.
 const MASKED_STORE: f64 = 6.0;
+/// The general registers that a loop has left for addresses.
+const ADDRESS_REGISTERS: f64 = 12.0;
+/// The bytes of rows that share a page.
+const SHORT_ROWS: std::ops::Range<f64> = 256.0..2048.0;
+/// The ways of a first-level cache.
+const WAYS: f64 = 8.0;
 /// Cycles to move a vector by one lane.
 const SHIFT: f64 = 4.0;
 /// A register tile that gathers or scatters more elements than this is not worth its code.
@@ -38,6 +45,8 @@ struct Ports {
     instructions: f64,
     /// The most elements that one access moves lane by lane.
     scattered: f64,
+    /// Cycles that may be lost to lines that evict each other.
+    conflicts: f64,
     /// Some store goes lane by lane, which keeps LLVM from vectorizing.
     scatters: bool,
 }
@@ -77,6 +86,8 @@ fn timing(model: &Model, node: &Node) -> Timing {
         _ if op.is_division() => Timing::Serial(8.0),
         Op::Ternary(_) if ty.is_float() && !model.target.fma => Timing::Pipelined(1.0, 4.0),
         Op::Select | Op::FCmp(_) => Timing::Pipelined(0.4, 0.5),
+        // Most cores have adders beside their multipliers.
+        Op::Binary(BinaryOp::FAdd | BinaryOp::FSub) => Timing::Pipelined(0.38, 3.5),
         _ if ty.is_float() => Timing::Pipelined(0.5, 3.5),
         Op::Binary(BinaryOp::Mul) => Timing::Pipelined(0.7, 3.0),
         _ => Timing::Pipelined(0.3, 1.0),
@@ -219,15 +230,15 @@ impl Model<'_> {
                     is_harmless || edge.open(placed).all(|direction| direction.forwards == 0)
                 })
         };
-        match self
-            .lanes(stmts, last.depth)
-            .filter(|_| whole && self.llvm_vectorizes && is_scalar && vectorizes())
-        {
+        match self.lanes(stmts, last.depth).filter(|_| {
+            whole && self.plain_loops != PlainLoops::Scalar && is_scalar && vectorizes()
+        }) {
             Some(lanes) => {
                 let levels =
                     [outside, &[Level { kind: LoopKind::Lanes { lanes, vectors: 2 }, ..*last }]]
                         .concat();
-                as_written.min(1.05 * self.run(stmts, &levels, path, false, whole))
+                let doubt = if self.plain_loops == PlainLoops::Original { 1.05 } else { 1.3 };
+                as_written.min(doubt * self.run(stmts, &levels, path, false, whole))
             }
             None => as_written,
         }
@@ -298,12 +309,16 @@ impl Model<'_> {
                 registers += shape.copies(target.varies);
             }
         }
+        // Each row of each array needs a register for its address, or else a load.
+        let pointers = (self.pointers(stmts, &shape, path) - ADDRESS_REGISTERS).max(0.0);
+        ports.access(pointers, 1.0, false);
         let spills = (registers - f64::from(self.target.vector_registers)).max(0.0);
         ports.access(spills, 1.0, false);
         ports.access(spills, 1.0, true);
         // Each loop of a register tile sets up addresses for all its copies, and they add up.
         let setup = shape.rows.map_or(0.0, |rows| rows.kind.width())
-            + shape.lanes.map_or(0.0, |(.., vectors)| vectors);
+            + shape.lanes.map_or(0.0, |(.., vectors)| vectors)
+            + pointers;
         let entry = levels.iter().filter(|_| whole).fold(0.0, |outside, level| {
             let own = match level.kind {
                 LoopKind::Lanes { .. } => LANES_ENTRY,
@@ -351,8 +366,36 @@ impl Model<'_> {
         let packing = side_by_side
             .filter(|_| shape.lanes.is_none())
             .map_or(1.0, |count| (count as f64).sqrt());
-        runs * ((ports.cycles() / packing).max(latency) + entry)
+        runs * ((ports.cycles() / packing).max(latency) + ports.conflicts + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
+    }
+
+    /// How many addresses move with the innermost loop, and lie no constant distance from each other.
+    fn pointers(&self, stmts: &[StmtId], shape: &Shape, path: &Path) -> f64 {
+        let Some(last) = shape.levels.last() else { return 0.0 };
+        let mut all: Vec<(&Reference, f64)> = Vec::new();
+        for reference in stmts.iter().flat_map(|&stmt| &self.facts[stmt].references) {
+            let is_packed = reference.node.is_some_and(|node| path.packed.contains(&node));
+            let is_new = !all.iter().any(|(known, _)| {
+                (known.array, &known.pointer) == (reference.array, &reference.pointer)
+            });
+            if reference.varies >> last.depth & 1 == 1
+                && !path.in_register(reference)
+                && !is_packed
+                && is_new
+            {
+                let is_own = |rows: &Level| {
+                    let stride = reference.pointer.linear_in(Var::Counter(rows.depth));
+                    reference.shifted >> rows.depth & 1 == 0
+                        && stride.is_none_or(|(stride, _)| stride.as_const().is_none())
+                };
+                all.push((
+                    reference,
+                    shape.rows.filter(is_own).map_or(1.0, |rows| rows.kind.width()),
+                ));
+            }
+        }
+        all.iter().map(|(_, rows)| rows).sum()
     }
 
     /// Whether `stmt` needs a slow masked store. LLVM makes one of a choice between new and old, too.
@@ -411,6 +454,13 @@ impl Model<'_> {
         if !writes && shape.rows.is_some_and(is_shared) {
             times /= shape.rows(reference.varies);
         }
+        // Prefetchers lose track of a stream that is read in turns from several places of one page.
+        if shape.rows.is_some_and(|rows| {
+            matches!(rows.kind, LoopKind::Unroll(_))
+                && SHORT_ROWS.contains(&self.stride(reference, rows.id))
+        }) {
+            ports.conflicts += times * 0.5;
+        }
         let Some((level, lanes, _)) = shape
             .along_lanes(reference.varies)
             .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0)
@@ -455,6 +505,14 @@ impl Model<'_> {
             // Each row needs its address, and a square seldom fits in the registers that are left.
             ports.access(times * 2.0, 1.0, writes);
             ports.compute(times * lanes.log2(), 0.6);
+            // Rows of a length that is a power of two evict each other before their lines are used up.
+            let rows = lanes * shape.copies(reference.varies) * seen.len() as f64;
+            if rows > WAYS
+                && lanes * reference.bytes < self.target.cache_line_bytes.into()
+                && !shape.is_sweep()
+            {
+                ports.conflicts += times * if writes { 2.0 } else { 0.7 };
+            }
         }
     }
 
@@ -507,10 +565,10 @@ impl Model<'_> {
                                     .last()
                                     .is_some_and(|last| write.varies >> last.depth & 1 == 0);
                             (read.pattern == write.pattern).then(|| {
-                                // LLVM often keeps such a value in a register, and cores forward integers at once.
+                                // LLVM keeps an integer in a register, unless another store may alias.
                                 let forwarding = if is_sweep {
                                     SHIFT
-                                } else if stays || node.ty().is_int() {
+                                } else if stays || node.ty().is_int() && stmts.len() == 1 {
                                     0.0
                                 } else {
                                     FORWARDING / 2.0

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use cranelift_entity::SecondaryMap;
 
-use super::directions::{Depths, Graph, each};
+use super::directions::{Depths, Graph, each, outer};
 use super::sizes::Sizes;
 use crate::Target;
 use crate::expr::{Expr, Var};
@@ -45,6 +45,11 @@ pub(super) struct Reference {
     shifted: Depths,
     /// The array is a temporary, which takes memory only as far as the schedule expands it.
     pub temporary: bool,
+    /// For a temporary, how many outer loops have their counters as its first subscripts everywhere.
+    /// Only along those can the schedule keep it from taking room.
+    private_depth: usize,
+    /// Equal for references that one register can address, as they lie constant distances apart.
+    pointer: Expr,
     /// An index into [`Model::patterns`].
     pattern: usize,
 }
@@ -55,6 +60,8 @@ struct Pattern {
     array: ArrayId,
     /// The stride in bytes of each loop on which the address depends.
     strides: Vec<(LoopId, f64)>,
+    /// The first subscript, if it picks one of a few buffers.
+    buffer: Option<Expr>,
 }
 
 /// What the model knows about a statement.
@@ -64,6 +71,17 @@ pub(super) struct Facts {
     /// The target comes last.
     pub references: Vec<Reference>,
     pub count: f64,
+}
+
+/// What LLVM is taken to do with a plain innermost loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PlainLoops {
+    /// It is in the original, and is vectorized if it can be.
+    Original,
+    /// It is in the original, and has subscripts that keep it scalar.
+    Scalar,
+    /// It is in new code, where it is better not to count on that.
+    Generated,
 }
 
 pub(super) struct Model<'a> {
@@ -76,8 +94,8 @@ pub(super) struct Model<'a> {
     pub varies: HashMap<NodeId, Depths>,
     /// The statements that use each temporary, and the loops on which their subscripts depend.
     temporaries: BTreeMap<ArrayId, Vec<(StmtId, Depths)>>,
-    /// Whether plain innermost loops are taken to be vectorized later, if they can be.
-    pub llvm_vectorizes: bool,
+    private_depths: BTreeMap<ArrayId, usize>,
+    pub plain_loops: PlainLoops,
     /// The count of the busiest statement.
     most_instances: f64,
     patterns: Vec<Pattern>,
@@ -115,11 +133,17 @@ impl Path {
 
     /// Whether the array of `reference` is a temporary that takes no room along the loop `id`.
     fn contracts(&self, reference: &Reference, id: LoopId) -> bool {
-        self.expanded.iter().any(|(array, loops)| *array == reference.array && loops.contains(&id))
+        self.levels.iter().any(|level| level.id == id && level.depth < reference.private_depth)
+            && self
+                .expanded
+                .iter()
+                .any(|(array, loops)| *array == reference.array && loops.contains(&id))
     }
 
     fn in_register(&self, reference: &Reference) -> bool {
-        reference.temporary && !self.expanded.iter().any(|(array, _)| *array == reference.array)
+        reference.temporary
+            && reference.varies >> reference.private_depth == 0
+            && !self.expanded.iter().any(|(array, _)| *array == reference.array)
     }
 }
 
@@ -139,6 +163,18 @@ fn phases(tree: &Tree) -> Vec<Vec<StmtId>> {
         | Tree::Threads(.., body) => phases(body),
         other => vec![other.stmts()],
     }
+}
+
+fn private_depth(scop: &Scop, array: ArrayId) -> usize {
+    let places = scop
+        .users(array)
+        .into_iter()
+        .flat_map(|stmt| scop.places(stmt))
+        .filter(|(place, _)| place.array == array);
+    let depth = |(place, _): (Place, _)| {
+        (0..).zip(&place.subscripts).take_while(|(depth, it)| **it == Expr::counter(*depth)).count()
+    };
+    places.map(depth).min().unwrap_or(0)
 }
 
 fn depths_of(counters: impl IntoIterator<Item = usize>) -> Depths {
@@ -174,7 +210,8 @@ impl<'a> Model<'a> {
             facts,
             varies,
             temporaries: BTreeMap::new(),
-            llvm_vectorizes: true,
+            private_depths: BTreeMap::new(),
+            plain_loops: PlainLoops::Generated,
             most_instances: 0.0,
             patterns: Vec::new(),
             halos: Vec::new(),
@@ -208,7 +245,7 @@ impl<'a> Model<'a> {
             Storage::Memory { strides, .. } => (strides.clone(), false),
             Storage::Temporary(_) => {
                 let rows = |dim: usize| {
-                    Expr::from(bytes << (10 * (place.subscripts.len() - 1 - dim)).min(30))
+                    Expr::from(bytes << (12 * (place.subscripts.len() - 1 - dim)).min(36))
                 };
                 ((0..place.subscripts.len()).map(rows).collect(), true)
             }
@@ -226,12 +263,26 @@ impl<'a> Model<'a> {
                 .collect();
             nominal.at(&counters).constant() as f64
         };
-        // Six steps bring a counter that picks one of two or three buffers back to the same one.
-        let stride = |depth: usize| ((at(depth, 6) - at(depth, 0)) / 6.0).abs();
+        // So many steps bring a counter that picks one of a few buffers back to the same one.
+        let stride = |depth: usize| {
+            if at(depth, 192) == at(depth, 0) {
+                0.0
+            } else {
+                (at(depth, 6) - at(depth, 0)).abs() / 6.0
+            }
+        };
         let reused = depths_of((0..loops.len()).filter(|&depth| stride(depth) == 0.0));
         let pattern = Pattern {
             array: place.array,
             strides: each(varies).map(|depth| (loops[depth], stride(depth))).collect(),
+            buffer: place
+                .subscripts
+                .first()
+                .filter(|first| {
+                    each(varies & reused)
+                        .any(|depth| first.involves(|var| var == Var::Counter(depth)))
+                })
+                .cloned(),
         };
         let pattern =
             self.patterns.iter().position(|known| *known == pattern).unwrap_or_else(|| {
@@ -286,6 +337,15 @@ impl<'a> Model<'a> {
             reused,
             shifted,
             temporary,
+            private_depth: if temporary {
+                *self
+                    .private_depths
+                    .entry(place.array)
+                    .or_insert_with(|| private_depth(scop, place.array))
+            } else {
+                0
+            },
+            pointer: &address - address.constant(),
             pattern,
         }
     }
@@ -333,21 +393,21 @@ impl<'a> Model<'a> {
         strides.iter().find(|(own, _)| *own == id).map_or(0.0, |&(_, stride)| stride)
     }
 
-    /// The cycles to map and clear the pages of those `fresh` arrays that are still in memory.
+    /// The cycles to map and clear the pages of the `fresh` arrays, and of temporaries that no
+    /// schedule can shrink.
     pub fn paging(&self, fresh: &[ArrayId]) -> f64 {
         let written = |array: ArrayId, stmt: StmtId| {
-            let target = self.facts[stmt]
-                .references
-                .last()
-                .filter(|it| it.array == array && !it.temporary)?;
-            let trips = each(target.varies)
-                .map(|depth| self.sizes.trips[self.scop.stmts[stmt].loops[depth]]);
+            let target = self.facts[stmt].references.last().filter(|it| it.array == array)?;
+            let kept = target.varies & !target.reused & !outer(target.private_depth);
+            let trips =
+                each(kept).map(|depth| self.sizes.trips[self.scop.stmts[stmt].loops[depth]]);
             Some(trips.product::<f64>() * target.bytes)
         };
         let bytes = |&array: &ArrayId| {
             self.facts.keys().filter_map(|stmt| written(array, stmt)).fold(0.0, f64::max)
         };
-        fresh.iter().map(bytes).sum::<f64>() * PAGING
+        let others = self.temporaries.keys().filter(|array| !fresh.contains(array));
+        fresh.iter().chain(others).map(bytes).sum::<f64>() * PAGING
     }
 
     /// The instances of `stmts`.

@@ -11,7 +11,7 @@ use crate::scop::{ArrayId, Node, ParamSource, Scop, Storage};
 
 const MAX_NESTS: usize = 8;
 /// The functions that give memory back, as C and C++ name them.
-const DEALLOCATORS: [&str; 5] = ["free", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"];
+const DEALLOCATORS: [&str; 2] = ["free", "operator delete"];
 
 impl Detector<'_> {
     /// How many of `siblings`, from the first, may gain from being one region; at least one.
