@@ -41,6 +41,7 @@ pub(super) struct Scope {
     pub rows: Option<(LoopId, u32)>,
     pub in_lanes: bool,
     pub in_threads: bool,
+    pub in_team: bool,
 }
 
 pub(super) struct Lowering {
@@ -81,6 +82,7 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
         rows: None,
         in_lanes: false,
         in_threads: false,
+        in_team: false,
     };
     let root = lowering.node(&scop.schedule, &scope)?;
     let worthwhile = worth::of_region(scop, &scope)?;
@@ -197,8 +199,33 @@ impl Lowering {
         Dependences::new(&within)?.by_statement()
     }
 
+    /// Whether `tree` would start threads again and again, and can run in a function of its own.
+    fn suits_team(&self, tree: &Tree, scope: &Scope) -> bool {
+        let has_threads = |tree: &Tree| tree.any(&|node| matches!(node, Tree::Threads(..)));
+        let repeats = match tree {
+            Tree::Sequence(parts) => parts.iter().filter(|part| has_threads(part)).count() > 1,
+            Tree::Loop(..) | Tree::Tile(..) => has_threads(tree),
+            _ => false,
+        };
+        let leaves_in_register = |stmt: StmtId| {
+            self.scop.places(stmt).iter().any(|(place, _)| {
+                matches!(self.layouts[&place.array], Layout::Register { .. })
+                    && !(self.scop.is_private(place.array)
+                        && self.scop.users(place.array).iter().all(|&user| tree.holds(user)))
+            })
+        };
+        repeats
+            && !scope.in_team
+            && !tree.any(&|node| matches!(node, Tree::Bisect { threads: true, .. }))
+            && !tree.stmts().into_iter().any(leaves_in_register)
+    }
+
     pub fn node(&mut self, tree: &Tree, scope: &Scope) -> Result<Ast> {
         match tree {
+            _ if self.suits_team(tree, scope) => {
+                let body = self.node(tree, &Scope { in_team: true, ..scope.clone() })?;
+                Ok(Ast::Team(worth::of_threads(&self.scop, scope)?, Box::new(body)))
+            }
             Tree::Sequence(parts)
                 if !self.is_promotable(tree, scope)
                     && parts.iter().any(|part| !matches!(part, Tree::Stmt(_))) =>

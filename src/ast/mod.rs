@@ -166,6 +166,8 @@ pub enum Ast {
         /// What runs for each.
         body: Box<Ast>,
     },
+    /// The body, with threads started once for all the [`Ast::Threads`] in it, if the condition holds.
+    Team(Cond, Box<Ast>),
     /// Strips of rows that go through their steps side by side.
     Sweep(Box<Sweep>),
     /// Halves a box until its parts are free of dependences, or small.
@@ -254,10 +256,18 @@ impl Ast {
             Ast::For(each, _) | Ast::Rows { each, .. } | Ast::Lanes { each, .. } => {
                 vec![&each.body]
             }
-            Ast::Let(_, body) | Ast::Tiles { body, .. } | Ast::Threads { body, .. } => vec![body],
+            Ast::Let(_, body)
+            | Ast::Team(_, body)
+            | Ast::Tiles { body, .. }
+            | Ast::Threads { body, .. } => vec![body],
             Ast::Sweep(sweep) => vec![&sweep.each.body, &sweep.ends],
             Ast::Bisect(bisection) => vec![&bisection.bulk, &bisection.base],
         }
+    }
+
+    /// Whether this is, or holds, an [`Ast::Threads`].
+    pub fn has_threads(&self) -> bool {
+        matches!(self, Ast::Threads { .. }) || self.children().into_iter().any(Ast::has_threads)
     }
 
     /// Whether this is, or holds, a loop of any kind.

@@ -31,6 +31,7 @@ impl Ast {
                 let counters: Vec<String> = counters.iter().map(Expr::to_string).collect();
                 return writeln!(f, "{indent}{stmt}({});", counters.join(", "));
             }
+            Ast::Team(..) => "{ // one team of threads".into(),
             Ast::If(cond, ..) => format!("if ({cond}) {{"),
             Ast::Let(bindings, _) => bindings.iter().fold("{".into(), |text, (var, value)| {
                 format!("{text} const long {var} = {value};")

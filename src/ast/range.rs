@@ -41,7 +41,7 @@ impl Magnitudes {
 
     fn node(&mut self, ast: &Ast) -> Result<()> {
         match ast {
-            Ast::Block(_) => {}
+            Ast::Block(_) | Ast::Team(..) => {}
             Ast::Stmt(_, counters, _) => {
                 counters.iter().try_for_each(|expr| self.of(expr).map(drop))?
             }

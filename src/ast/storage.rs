@@ -110,6 +110,19 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
         };
         (0..accesses[0].1.subscripts.len()).find(|&dim| is_member(dim))
     };
+    // A member that is a function of the subscripts has one value for each element.
+    let keeps_together = |member: &Member| {
+        let (first, sample) = &accesses[0];
+        let is_subscript = |var: &Var| {
+            let dim = sample.subscripts.iter().position(|subscript| *subscript == Expr::from(*var));
+            !var.is_counter()
+                || dim.is_some_and(|dim| {
+                    accesses.iter().all(|(_, place)| place.subscripts[dim] == Expr::from(*var))
+                })
+        };
+        member.exprs[first].vars().iter().all(is_subscript)
+            && accesses.iter().all(|(stmt, _)| member.exprs[stmt] == member.exprs[first])
+    };
     let mut around = Surroundings::default();
     loop {
         node = match node {
@@ -118,6 +131,11 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
                     Some(part) => part,
                     None => break,
                 }
+            }
+            Tree::Loop(member, LoopKind::Plain, body) | Tree::Tile(member, _, body)
+                if dimension(member).is_none() && keeps_together(member) =>
+            {
+                body
             }
             Tree::Loop(member, kind, body) => {
                 let Some(dim) = dimension(member) else { break };
@@ -133,7 +151,9 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
                 }
                 body
             }
-            Tree::Threads(member, _, body) if dimension(member).is_some() => {
+            Tree::Threads(member, _, body)
+                if dimension(member).is_some() || keeps_together(member) =>
+            {
                 around.in_threads = true;
                 body
             }

@@ -13,6 +13,8 @@ const PACKED_WORK: i64 = 8_000;
 const PACKED_REUSE: i64 = 4;
 /// Instances that make up for waking the threads and waiting for them.
 const THREADED_WORK: i64 = 150_000;
+/// Instances that make up for a barrier among threads that are running already.
+const TEAM_WORK: i64 = 50_000;
 
 /// The least value of some expressions on their domains, and a positive bound on how many lie
 /// between that and the greatest.
@@ -101,7 +103,7 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
 
 pub(super) fn of_threads(scop: &Scop, scope: &Scope) -> Result<Cond> {
     Ok(Cond::le(
-        THREADED_WORK,
+        if scope.in_team { TEAM_WORK } else { THREADED_WORK },
         heaviest(scop, scope)?.iter().map(|(_, extents)| volume(extents)).sum::<Expr>(),
     ))
 }

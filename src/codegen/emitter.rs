@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::known::Known;
 use super::squares::Squares;
 use super::strided::Held;
+use super::threads::{Team, Threads};
 use crate::Target;
 use crate::ast::IslAst;
 use crate::expr::{Cond, Expr, ParamId, Var};
@@ -88,8 +89,9 @@ pub(super) struct Emitter<'a, 'u> {
     pub tile: Tile,
     /// While arithmetic is checked, whether any has overflowed.
     pub overflowed: Option<Value>,
-    /// The most threads that may run, and the distance between their scratch areas.
-    pub threads: Option<(Var, Var)>,
+    pub threads: Option<Threads>,
+    /// Set in the part of a team's code that all its threads run.
+    pub team: Option<Team>,
     pub dummy: Option<Value>,
     pub squares: Option<Squares>,
     /// Strided stores that wait for their neighbours.
@@ -136,6 +138,7 @@ impl<'a, 'u> Emitter<'a, 'u> {
             },
             overflowed: None,
             threads: None,
+            team: None,
             dummy: None,
             squares: None,
             held: Vec::new(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::emitter::{Emitter, Unit};
+use super::threads::Threads;
 use crate::ast::{Base, IslAst, Layout};
 use crate::expr::{Cond, Expr, ParamId, Var};
 use crate::ir::{
@@ -166,7 +167,7 @@ impl Emitter<'_, '_> {
             *size = &*size + bytes.ceil_div(line) * line;
         }
         let [shared, private] = sizes;
-        let mut total = &shared + line;
+        let (mut total, mut errnos_start) = (&shared + line, None);
         if ast
             .scop
             .schedule
@@ -177,12 +178,17 @@ impl Emitter<'_, '_> {
                 self.expr(&private),
             );
             let (most, stride) = (self.name(most), self.name(stride));
-            self.threads = Some((most, stride));
+            let sets_errno =
+                ast.scop.schedule.stmts().into_iter().any(|stmt| ast.scop.sets_errno(stmt));
+            let errnos = (sets_errno && self.unit.target.hosted).then(|| self.fresh());
+            self.threads = Some(Threads { most, stride, errnos });
             total = total + Expr::from(most) * stride;
+            errnos_start = errnos.map(|var| (var, &total - line));
+            total = total + Expr::from(most) * (4 * i64::from(errnos.is_some()));
         }
         self.insist(&Cond::le(&total, MAX_SCRATCH_BYTES), give_up);
         self.overflowed = None;
-        if starts.is_empty() {
+        if starts.is_empty() && errnos_start.is_none() {
             return None;
         }
         let (total, null) = (self.expr(&total), self.b.function_mut().constant(Type::PTR, 0));
@@ -199,6 +205,11 @@ impl Emitter<'_, '_> {
             let start = self.expr(&if per_thread { start + &shared } else { start });
             let start = self.pure(Op::PtrAdd, Flags::NONE, &[aligned, start], Type::PTR);
             self.scratch.insert(array, start);
+        }
+        if let Some((var, start)) = errnos_start {
+            let start = self.expr(&start);
+            let pointer = self.b.ptr_add(aligned, start);
+            self.bind(var, pointer);
         }
         Some(memory)
     }

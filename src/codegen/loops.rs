@@ -25,6 +25,11 @@ impl Spread {
 impl Emitter<'_, '_> {
     pub fn node(&mut self, ast: &Ast) {
         match ast {
+            _ if self.team.is_some() && !ast.has_threads() => self.on_first_thread(ast),
+            Ast::Block(parts) if self.team.is_some() => {
+                parts.iter().for_each(|part| self.node(part))
+            }
+            Ast::Team(worthwhile, body) => self.team(worthwhile, body),
             Ast::Block(parts) => {
                 let is_stmt = |part: &Ast| matches!(part, Ast::Stmt(..));
                 for run in parts.chunk_by(|a, b| is_stmt(a) && is_stmt(b)) {

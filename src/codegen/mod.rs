@@ -20,6 +20,7 @@ mod squares;
 mod statement;
 mod strided;
 mod sweep;
+mod threads;
 mod transpose;
 
 pub(crate) use count::counted;

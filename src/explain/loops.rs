@@ -112,6 +112,7 @@ impl Writer<'_> {
                 self.line(scope, &format!("for {pieces}  // on threads"));
                 self.node(body, &inner);
             }
+            Ast::Team(_, body) => self.node(body, scope),
             Ast::Sweep(sweep) => {
                 let (Range { low, high, .. }, lanes, vectors) =
                     (sweep.rows.clone(), sweep.lanes, sweep.vectors);

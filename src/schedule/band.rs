@@ -66,7 +66,7 @@ impl Search<'_> {
                 Ok(_) | Err(_) => {}
             }
         }
-        if is_memory_bound {
+        if is_memory_bound && (placed != 0 || !model.has_private_array(group)) {
             self.try_tiles(best.clone(), &members, placed, best);
         }
         let is_plain = |stmt: &StmtId| {

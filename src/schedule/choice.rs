@@ -38,10 +38,11 @@ impl Choice {
         let as_written = original_cost(&mut model, context);
         let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
         let is_memory_bound = model.cost_in_cache(&tree, 0) + hidden < 0.8 * cost;
-        let cost = cost + model.paging(&context.scratch);
+        let paging = model.paging(&context.scratch);
         let is_shared =
             context.options.threads && threads::add_threads(&model, &tree, false) != tree;
-        let elapsed = if is_shared { cost / THREAD_GAIN } else { cost };
+        let (cost, elapsed) =
+            (cost + paging, if is_shared { cost / THREAD_GAIN } else { cost } + paging);
         Ok(Choice {
             scop,
             rewrites: Vec::new(),

@@ -87,7 +87,9 @@ impl ScopPass for Schedule {
             let threaded =
                 threads::add_threads(&best.model(context.target)?, &best.tree, options.force);
             if threaded != best.tree {
-                (best.tree, speed) = (threaded, speed * THREAD_GAIN);
+                let gain =
+                    if best.elapsed < best.cost { best.cost / best.elapsed } else { THREAD_GAIN };
+                (best.tree, speed) = (threaded, speed * gain);
             } else {
                 directed::refuse_threads(scop, &*context.analyses.get(scop)?, context)?;
             }

@@ -19,6 +19,8 @@ const NOMINAL_DATA: f64 = 4e6;
 const WINDOWS: [i64; 2] = [12, 5];
 /// The images, channels or problems of a batch.
 const BATCH: i64 = 6;
+/// So many steps bring a counter that picks one of a few buffers back to the same one.
+pub(super) const PERIOD: i64 = 192;
 /// A loop of no more iterations than this does not count towards the depth of a nest.
 const SHORT: f64 = 32.0;
 
@@ -52,7 +54,7 @@ impl Sizes {
             let long = |depths: BTreeSet<usize>| {
                 depths.into_iter().filter(|&depth| lengths[depth].is_none()).count()
             };
-            let dims = scop.places(*stmt).iter().map(|(place, _)| long(place.counters())).max();
+            let dims = scop.places(*stmt).iter().map(|(place, _)| long(moving(place))).max();
             let root = |of: f64, degree: usize| of.powf(1.0 / degree.max(1) as f64).round() as i64;
             let work = NOMINAL_WORK / lengths.iter().flatten().product::<f64>();
             nominal = nominal
@@ -161,6 +163,21 @@ fn counters(expr: &Expr) -> impl Iterator<Item = usize> + use<> {
     expr.vars()
         .into_iter()
         .filter_map(|var| if let Var::Counter(depth) = var { Some(depth) } else { None })
+}
+
+/// The depths of the counters that move `place` along, as opposed to picking one of a few buffers.
+fn moving(place: &Place) -> BTreeSet<usize> {
+    let picks = |subscript: &Expr, depth: usize| {
+        let at = |value: i64| {
+            subscript.substitute(&|var| (var == Var::Counter(depth)).then(|| value.into()))
+        };
+        at(0) == at(PERIOD)
+    };
+    place
+        .subscripts
+        .iter()
+        .flat_map(|subscript| counters(subscript).filter(move |&depth| !picks(subscript, depth)))
+        .collect()
 }
 
 /// The outermost loop, if it only picks one of several arrays of two or more long dimensions.

@@ -3,7 +3,7 @@
 use polyloom::Target;
 use polyloom::ir::Op;
 
-use crate::harness::{Kernel, threaded};
+use crate::harness::{Input, Kernel, TARGETS, threaded, tiny};
 
 /// The sizes straddle the edges of vectors, tiles and peeled blocks.
 #[track_caller]
@@ -77,7 +77,7 @@ fn recurrences_along_rows_are_transposed() {
 }
 
 #[test]
-fn stages_of_a_pipeline_share_tiles() {
+fn stages_of_a_pipeline_are_fused() {
     let source = "void f(int n, float A[3][n][n], float B[n][n], float C[3][n][n]) {
         for (int c = 0; c < n % 4; c++) {
             for (int y = 0; y < n; y++) for (int x = 0; x < n; x++) B[y][x] = A[c][y][x] * 3.0f;
@@ -88,7 +88,7 @@ fn stages_of_a_pipeline_share_tiles() {
     let kernel = Kernel::new(source);
     kernel
         .forced(&Target { l3_bytes: 1 << 20, ..Target::AVX2 })
-        .did("tiled")
+        .did("fused")
         .runs(&[7])
         .runs(&[83]);
 }
@@ -103,4 +103,147 @@ fn the_taps_of_a_filter_are_unrolled() {
         }
     }";
     check(source, "interchanged", &[1, 8, 37]);
+}
+
+#[test]
+fn tables_are_swept_in_lanes_and_the_best_score_is_kept_by_rows() {
+    let source = "int f(int n, int8_t a[n], int8_t b[n], int H[n + 1][n + 1], int E[n + 1][n + 1]) {
+        int best = 0;
+        for (int i = 1; i <= n; i++) for (int j = 1; j <= n; j++) {
+            E[i][j] = max(E[i][j - 1] - 1, H[i][j - 1] - 3);
+            H[i][j] = max(max(H[i - 1][j - 1] + select(a[i - 1] == b[j - 1], 2, -1), H[i - 1][j] - 1), E[i][j]);
+            best = max(best, H[i][j]);
+        }
+        return best;
+    }";
+    check(source, "swept", &[1, 16, 17, 75]);
+    Kernel::new(source).forced(&Target::NEON).did("partial results").runs(&[41]);
+}
+
+#[test]
+fn a_table_filled_by_diagonals_is_counted_by_rows() {
+    let source = "void f(int n, int T[n][n]) {
+        for (int d = 1; d < n; d++) for (int i = 0; i < n - d; i++) for (int k = i + 1; k < i + d; k++)
+            if (T[i][k] + T[k][i + d] < T[i][i + d]) T[i][i + d] = T[i][k] + T[k][i + d];
+    }";
+    check(source, "counted along", &[4, 110]);
+}
+
+#[test]
+fn channels_are_loaded_and_stored_as_whole_vectors() {
+    let source = "void f(int n, uint8_t A[n][3 * n], float B[n][3 * n]) {
+        for (int x = 0; x < n; x++) for (int y = 0; y < n; y++) {
+            B[y][3 * x] = A[y][3 * x + 2] * 0.5f;
+            B[y][3 * x + 1] = A[y][3 * x] + B[y][3 * x];
+            B[y][3 * x + 2] = A[y][3 * (n - 1 - x) + 1] + B[y][3 * x + 2];
+        }
+    }";
+    let kernel = Kernel::new(source);
+    for target in &TARGETS {
+        let trial = kernel.forced(target);
+        assert!(trial.did("vectorized `x`").has_op(|op| matches!(op, Op::Shuffle(_))), "{trial}");
+        [1, 7, 16, 37].into_iter().for_each(|size| _ = trial.runs(&[size]));
+    }
+}
+
+#[test]
+fn pixels_and_their_channels_become_one_loop() {
+    let source = "void f(int n, float A[n + 1][3 * n + 3], float B[n][3 * n]) {
+        for (int y = 0; y < n; y++) for (int x = 0; x < n; x++) for (int c = 0; c < 3; c++) {
+            float here = A[y][3 * x + c];
+            B[y][3 * x + c] = here * here - A[y + 1][3 * x + c + 3];
+        }
+    }";
+    check(source, "collapsed", &[1, 6, 23]);
+}
+
+#[test]
+fn the_last_vector_overlaps_where_bytes_have_no_masks() {
+    let source = "void f(int n, uint8_t A[n][n], uint8_t B[n][n]) {
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) A[i][j] = A[i][j] + B[i][j];
+    }";
+    let kernel = Kernel::new(source);
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(!trial.did("vectorized").has_op(|op| matches!(op, Op::MaskedStore(_))));
+    [1, 31, 32, 33, 100].into_iter().for_each(|size| _ = trial.runs(&[size]));
+}
+
+#[test]
+fn two_sums_share_one_register_tile() {
+    let source = "void f(int n, float A[n][2 * n], float B[n][2 * n], float C[n][2 * n]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++) {
+            C[i][2 * j] += A[i][2 * k] * B[k][2 * j] - A[i][2 * k + 1] * B[k][2 * j + 1];
+            C[i][2 * j + 1] += A[i][2 * k] * B[k][2 * j + 1] + A[i][2 * k + 1] * B[k][2 * j];
+        }
+    }";
+    check(source, "packed", &[1, 35]);
+}
+
+#[test]
+fn the_greatest_change_of_a_stencil_is_kept_by_columns() {
+    let source = "double f(int n, double A[n][n], double B[n][n]) {
+        double change = 0;
+        for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++) {
+            B[i][j] = (A[i - 1][j] + A[i + 1][j]) * 0.5;
+            double step = fabs(B[i][j] - A[i][j]);
+            change = select(step > change, step, change);
+        }
+        return change;
+    }";
+    Kernel::new(source).forced(&Target::AVX2).did("partial results").runs(&[3]).runs(&[45]);
+}
+
+#[test]
+fn nests_that_follow_each_other_are_fused() {
+    let source = "void f(int n, float A[n][n], float B[n][n], float C[n][n]) {
+        for (int y = 0; y < n; y++) for (int x = 1; x < n - 1; x++) B[y][x] = A[y][x - 1] + A[y][x + 1];
+        for (int y = 1; y < n - 2; y++) for (int x = 0; x < n - 1; x++) C[y][x] = B[y - 1][x] * B[y + 2][x + 1];
+    }";
+    let kernel = Kernel::new(source);
+    for target in &TARGETS {
+        let trial = kernel.forced(&tiny(target));
+        assert_eq!(trial.did("fused").optimized.replacements.len(), 1);
+        [4, 19, 70].into_iter().for_each(|size| _ = trial.runs(&[size]));
+    }
+}
+
+#[test]
+fn one_team_runs_a_stencil_in_diamonds() {
+    let source = "void f(int steps, int n, double A[n][n], double B[n][n]) {
+        for (int t = 0; t < steps; t++) {
+            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n; j++) B[i][j] = A[i - 1][j] + A[i + 1][j];
+            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n; j++) A[i][j] = B[i - 1][j] - B[i + 1][j];
+        }
+    }";
+    let kernel = Kernel::new(source);
+    let trial = kernel.optimize(&Target::AVX2, &threaded());
+    for threads in [2, 3, 16] {
+        let run = trial.did("tiled").agrees(&Input { threads, ..Input::new(&[40, 150]) });
+        assert_eq!((run.new_code, run.forks), (1, 1), "{trial}");
+    }
+}
+
+#[test]
+fn an_integer_sum_is_shared_in_blocks() {
+    let source = "int f(int n, int A[n]) {
+        int sum = 7;
+        for (int i = 0; i < n; i++) sum += A[i] * A[i];
+        return sum;
+    }";
+    let kernel = Kernel::new(source);
+    let trial = kernel.optimize(&Target::AVX2, &threaded());
+    let run = trial.did("partial results").agrees(&Input { threads: 3, ..Input::new(&[30_000]) });
+    assert_eq!((run.new_code, run.forks), (1, 1), "{trial}");
+}
+
+#[test]
+fn threads_pass_on_their_errno() {
+    let source = "void f(int n, double A[n][n]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) A[i][j] = sqrt(select(i == n - 1 && n > 40, -1.0, 2.0));
+    }";
+    let kernel = Kernel::new(source);
+    let trial = kernel.optimize(&Target::AVX2, &threaded());
+    for size in [33, 47] {
+        assert_eq!(trial.agrees(&Input { threads: 3, ..Input::new(&[size]) }).forks, 1, "{trial}");
+    }
 }

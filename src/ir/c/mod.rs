@@ -278,6 +278,7 @@ impl Writer<'_> {
         }
         match (name.as_str(), args) {
             ("__errno_location", []) => return Ok("&errno".into()),
+            ("GOMP_barrier", []) => return Ok("pl_barrier()".into()),
             ("GOMP_parallel", [work, context, threads, _]) => {
                 return Ok(format!("pl_parallel({work}, {context}, {threads})"));
             }

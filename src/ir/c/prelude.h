@@ -56,6 +56,12 @@ static inline void pl_parallel(void *work, void *context, int32_t threads) {
   run(context);
 }
 
+static inline void pl_barrier(void) {
+#ifdef _OPENMP
+#pragma omp barrier
+#endif
+}
+
 static inline int pl_ctpop(uint64_t x) {
   int count = 0;
   for (; x; x &= x - 1) count++;

@@ -2,7 +2,7 @@
 
 use super::libm::Math;
 use super::memory::{Owner, junk};
-use super::run::Stop;
+use super::run::{Pause, Stop};
 use super::{Fault, Machine};
 use crate::ir::{Callee, Effects, Type};
 
@@ -25,6 +25,7 @@ pub(super) enum External {
     Abort,
     ErrnoLocation,
     Parallel,
+    Barrier,
     MaxThreads,
     TeamSize,
     ThreadNumber,
@@ -52,6 +53,7 @@ impl External {
             "abort" => (External::Abort, (vec![], None)),
             "__errno_location" => (External::ErrnoLocation, (vec![], Some(ptr))),
             "GOMP_parallel" => (External::Parallel, (vec![ptr, ptr, int, int], None)),
+            "GOMP_barrier" => (External::Barrier, (vec![], None)),
             "omp_get_max_threads" => (External::MaxThreads, (vec![], Some(int))),
             "omp_get_num_threads" => (External::TeamSize, (vec![], Some(int))),
             "omp_get_thread_num" => (External::ThreadNumber, (vec![], Some(int))),
@@ -84,6 +86,11 @@ impl Machine<'_> {
             External::Abort => return Err(Fault::Abort.into()),
             External::ErrnoLocation => self.errno,
             External::Parallel => self.parallel(args[0], args[1], args[2]).map(|()| 0)?,
+            External::Barrier if self.team.is_none_or(|team| team.size == 1) => 0,
+            External::Barrier => {
+                self.pause.is_on = !self.pause.is_on;
+                return if self.pause.is_on { Err(Fault::Barrier.into()) } else { Ok(0) };
+            }
             External::MaxThreads => self.max_threads().into(),
             External::TeamSize => self.team.map_or(1, |team| team.size).into(),
             External::ThreadNumber => self.team.map_or(0, |team| team.running).into(),
@@ -116,25 +123,40 @@ impl Machine<'_> {
         } else {
             let all = self.max_threads();
             let size = if requested == 0 { all } else { requested.min(all.into()) as u16 };
-            let outcome =
-                (0..size).try_for_each(|running| self.thread(Team { size, running }, index, data));
-            self.memory.join_threads();
-            outcome
+            self.run_team(size, index, data)
         };
         self.team = outer;
         outcome
     }
 
-    fn thread(&mut self, team: Team, body: usize, data: u64) -> Result<(), Stop> {
-        self.team = Some(team);
-        self.memory.start_thread(team.running);
+    /// Runs each thread up to its next barrier, again and again, until all have ended.
+    fn run_team(&mut self, size: u16, body: usize, data: u64) -> Result<(), Stop> {
         // Thread 0 is the caller itself, and keeps its `errno`.
         let callers = self.errno;
-        if team.running > 0 {
-            self.errno = self.memory.allocate(junk(4), Owner::Host);
+        let errno = |running: u16| {
+            if running == 0 { callers } else { self.memory.allocate(junk(4), Owner::Host) }
+        };
+        let mut threads: Vec<(u64, Pause)> =
+            (0..size).map(errno).map(|errno| (errno, Pause::default())).collect();
+        loop {
+            let outcome = (0..size).zip(&mut threads).try_for_each(|(running, (errno, pause))| {
+                (self.team, self.errno, self.pause) =
+                    (Some(Team { size, running }), *errno, std::mem::take(pause));
+                self.memory.start_thread(running);
+                let outcome = self.run(body, &[data]);
+                *pause = std::mem::take(&mut self.pause);
+                outcome
+                    .map(drop)
+                    .or_else(|error| if pause.is_on { Ok(()) } else { Err(Stop::Inside(error)) })
+            });
+            self.errno = callers;
+            self.memory.join_threads();
+            outcome?;
+            match threads.iter().filter(|(_, pause)| pause.is_on).count() {
+                0 => return Ok(()),
+                waiting if waiting < threads.len() => return Err(Fault::Barrier.into()),
+                _ => {}
+            }
         }
-        let outcome = self.run(body, &[data]);
-        self.errno = callers;
-        outcome.map(drop).map_err(Stop::Inside)
     }
 }

@@ -50,6 +50,9 @@ pub enum Fault {
     /// A call of `abort`.
     #[error("the program aborted")]
     Abort,
+    /// Some threads of a team reached a barrier, and others ended.
+    #[error("not all threads reach a barrier")]
+    Barrier,
     /// An opaque instruction or terminator.
     #[error("an opaque operation cannot be run")]
     Opaque,

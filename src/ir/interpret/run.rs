@@ -40,9 +40,20 @@ impl Stop {
 }
 
 /// The state of one call.
-struct Frame {
+pub(super) struct Frame {
     registers: Vec<u64>,
     stack_slots: Vec<u64>,
+    /// The block, and the step in it, at which it starts or goes on.
+    position: (Block, usize),
+}
+
+/// A thread that waits at a barrier unwinds as if it had failed. To go on, it makes its calls again.
+#[derive(Default)]
+pub(super) struct Pause {
+    /// The thread is unwinding, or is on its way back to the barrier.
+    pub is_on: bool,
+    /// Its calls, innermost first.
+    pub frames: Vec<Frame>,
 }
 
 impl<'m> Machine<'m> {
@@ -55,14 +66,19 @@ impl<'m> Machine<'m> {
             let fault = Fault::StackOverflow;
             return Err(Box::new(RunError { function: name.to_owned(), place: None, fault }));
         }
-        *self.calls.entry(name).or_default() += 1;
-        let mut frame = Frame { registers: program.registers.clone(), stack_slots: Vec::new() };
-        for (&param, &bits) in program.params.iter().zip(args) {
-            frame.registers[param] = bits;
-        }
+        let mut frame = self.pause.frames.pop().unwrap_or_else(|| {
+            *self.calls.entry(name).or_default() += 1;
+            let mut registers = program.registers.clone();
+            program.params.iter().zip(args).for_each(|(&param, &bits)| registers[param] = bits);
+            Frame { registers, stack_slots: Vec::new(), position: (program.function.entry(), 0) }
+        });
         self.depth += 1;
         let outcome = self.run_blocks(program, &mut frame);
         self.depth -= 1;
+        if self.pause.is_on {
+            self.pause.frames.push(frame);
+            return outcome;
+        }
         for slot in frame.stack_slots {
             self.memory.release(slot);
         }
@@ -74,7 +90,7 @@ impl<'m> Machine<'m> {
         program: &Program<'m>,
         frame: &mut Frame,
     ) -> Result<Vec<u64>, Box<RunError>> {
-        let mut block = program.function.entry();
+        let (mut block, mut first) = frame.position;
         loop {
             let (data, code) = (&program.function.blocks[block], &program.blocks[block]);
             let fail = move |fault| Err(Stop::Here(fault).at(program, block, None));
@@ -82,8 +98,9 @@ impl<'m> Machine<'m> {
                 Some(left) => self.settings.fuel = left,
                 None => return fail(Fault::OutOfFuel),
             }
-            for step in &code.steps {
+            for (index, step) in code.steps.iter().enumerate().skip(std::mem::take(&mut first)) {
                 if let Err(stop) = self.step(step, frame) {
+                    frame.position = (block, index);
                     return Err(stop.at(program, block, Some(step.origin)));
                 }
             }

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap};
 use cranelift_entity::SecondaryMap;
 
 use super::directions::{Depths, Graph, each, outer};
-use super::sizes::Sizes;
+use super::sizes::{PERIOD, Sizes};
 use crate::Target;
 use crate::expr::{Expr, Var};
 use crate::ir::Type;
@@ -22,7 +22,7 @@ use crate::scop::{
 };
 
 /// The cycles, for each byte, to map and clear fresh pages.
-pub(super) const PAGING: f64 = 0.7;
+pub(super) const PAGING: f64 = 1.5;
 
 /// How a statement goes through an array.
 #[derive(Clone)]
@@ -263,9 +263,8 @@ impl<'a> Model<'a> {
                 .collect();
             nominal.at(&counters).constant() as f64
         };
-        // So many steps bring a counter that picks one of a few buffers back to the same one.
         let stride = |depth: usize| {
-            if at(depth, 192) == at(depth, 0) {
+            if at(depth, PERIOD) == at(depth, 0) {
                 0.0
             } else {
                 (at(depth, 6) - at(depth, 0)).abs() / 6.0
@@ -408,6 +407,14 @@ impl<'a> Model<'a> {
         };
         let others = self.temporaries.keys().filter(|array| !fresh.contains(array));
         fresh.iter().chain(others).map(bytes).sum::<f64>() * PAGING
+    }
+
+    /// Whether `stmts` use a temporary that has more than one element in each iteration. The loops
+    /// around decide how much room it takes.
+    pub fn has_private_array(&self, stmts: &[StmtId]) -> bool {
+        let mut references = stmts.iter().flat_map(|&stmt| &self.facts[stmt].references);
+        references
+            .any(|it| it.temporary && it.private_depth > 0 && it.varies >> it.private_depth != 0)
     }
 
     /// The instances of `stmts`.

@@ -1,15 +1,18 @@
 //! Shares the outermost parallel loops of a tree among threads.
 
+mod diagonals;
+
 use super::cost::Model;
 use super::directions::{Depths, Graph, each, outer};
-use crate::scop::{LoopId, LoopKind, Member, StmtId, TileSize, Tree};
+use super::fuse::lead;
+use crate::expr::{Cond, Expr, map_of};
+use crate::isl::Result;
+use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// Fewer instances than this, at nominal sizes, are never worth the code for threads.
 const MIN_WORK: f64 = 100_000.0;
 /// A loop with this many steps balances as well as any longer one.
 const ENOUGH_STEPS: f64 = 64.0;
-/// The tiles of a loop that is cut only to make a wavefront.
-const SECOND_TILE: i64 = 256;
 
 pub(super) fn add_threads(model: &Model, tree: &Tree, force: bool) -> Tree {
     Threader { model, force }.visit(tree, 0, model.graph)
@@ -31,7 +34,17 @@ impl Threader<'_> {
         }
         match tree {
             Tree::Sequence(parts) => {
-                Tree::Sequence(parts.iter().map(|part| self.visit(part, placed, graph)).collect())
+                let mut merged: Vec<Tree> = Vec::new();
+                for part in parts.iter().map(|part| self.visit(part, placed, graph)) {
+                    match merged
+                        .last()
+                        .and_then(|last| self.merged(last, &part, placed, graph).ok()?)
+                    {
+                        Some(both) => *merged.last_mut().expect("there was one") = both,
+                        None => merged.push(part),
+                    }
+                }
+                Tree::sequence(merged)
             }
             Tree::Loop(member, LoopKind::Plain, body) => {
                 let depth = member
@@ -46,13 +59,16 @@ impl Threader<'_> {
                 )
             }
             Tree::Tile(member, size, body) => {
-                self.wavefront(tree, placed, graph).unwrap_or_else(|| {
+                self.in_diagonals(tree, placed, graph).unwrap_or_else(|| {
                     Tree::Tile(
                         member.clone(),
                         size.clone(),
                         Box::new(self.visit(body, placed, graph)),
                     )
                 })
+            }
+            Tree::Loop(_, LoopKind::Sweep { .. }, _) => {
+                self.in_diagonals(tree, placed, graph).unwrap_or_else(|| tree.clone())
             }
             Tree::Bisect { .. } => {
                 let mut threaded = tree.clone();
@@ -75,69 +91,54 @@ impl Threader<'_> {
         let runs: f64 = each(placed)
             .map(|depth| model.sizes.trips[scop.stmts[stmts[0]].loops[depth]])
             .product();
-        // Each thread has an `errno` of its own.
-        (self.force || model.count(stmts) / runs >= MIN_WORK)
-            && !stmts.iter().any(|&stmt| scop.sets_errno(stmt))
+        // Threads pass on their `errno`, which is enough only if all calls leave the same value there.
+        let keeps_errno = scop.errno.is_none() && model.target.hosted
+            || !stmts.iter().any(|&stmt| scop.sets_errno(stmt));
+        (self.force || model.count(stmts) / runs >= MIN_WORK) && keeps_errno
     }
 
-    /// Runs the tiles of two members in diagonals, on each of which no tile depends on another.
-    fn wavefront(&self, tree: &Tree, placed: Depths, graph: &Graph) -> Option<Tree> {
-        let (scop, stmts) = (self.model.scop, tree.stmts());
-        let size_of = |size: &TileSize| size.budget.filter(|_| size.shared_with.is_empty());
-        let Tree::Tile(first, first_size, inner) = tree else { return None };
-        let mut body = &**inner;
-        let (second, second_size) = if let Tree::Tile(second, size, rest) = body {
-            body = rest;
-            (second.clone(), size_of(size)?)
-        } else {
-            let loops = &scop.stmts[stmts[0]].loops;
-            let free = outer(scop.common_depth(&stmts))
-                & !placed
-                & !graph.carried(&stmts, placed).backwards;
-            let is_other = |id: &LoopId| {
-                first.source.is_some_and(|own| own != *id)
-                    && self.model.sizes.trips[*id] >= 4.0 * SECOND_TILE as f64
+    /// Two shared loops as one, with no barrier between them, if each thread needs only its own results.
+    fn merged(
+        &self,
+        first: &Tree,
+        second: &Tree,
+        placed: Depths,
+        graph: &Graph,
+    ) -> Result<Option<Tree>> {
+        let (Tree::Threads(one, multiple, before), Tree::Threads(other, next_multiple, after)) =
+            (first, second)
+        else {
+            return Ok(None);
+        };
+        let (scop, stmts) = (self.model.scop, [before.stmts(), after.stmts()].concat());
+        let mut is_tied = false;
+        for dependence in graph.open(&stmts, placed).map(|edge| &edge.dependence) {
+            let (Some(source), Some(sink)) =
+                (one.exprs.get(&dependence.source), other.exprs.get(&dependence.sink))
+            else {
+                continue;
             };
-            (
-                Member::of_loop(scop, each(free).map(|depth| loops[depth]).find(is_other)?, &stmts),
-                SECOND_TILE,
-            )
-        };
-        // A temporary that holds one tile would have to hold them all.
-        let uses_temporary = |&stmt: &StmtId| {
-            self.model.facts[stmt].references.iter().any(|reference| reference.temporary)
-        };
-        let is_kernel = matches!(body, Tree::Pack(..) | Tree::Tile(..))
-            && body.any(&|node| matches!(node, Tree::Pack(..)));
-        if !self.may_share(&stmts, placed)
-            || stmts.iter().any(uses_temporary)
-            || is_kernel
-            || graph.open(&stmts, placed).any(|edge| edge.is_reordered)
-        {
-            return None;
+            let apart = !Cond::equal(source, scop.after(dependence.source, sink));
+            if lead(scop, dependence, placed, Expr::from(1), apart)?.is_none_or(|lead| lead > 0) {
+                return Ok(None);
+            }
+            is_tied = true;
         }
-        let first_size = size_of(first_size)?;
-        let member = |second_weight: i64| {
-            let value = |stmt: &StmtId| {
-                first.exprs[stmt].div(first_size)
-                    + second.exprs[stmt].div(second_size) * second_weight
-            };
-            Member { source: None, exprs: stmts.iter().map(|stmt| (*stmt, value(stmt))).collect() }
+        // Unrelated loops may differ in length, and then one split would not suit both.
+        let range = |member: &Member| {
+            let (stmt, expr) = member.exprs.first_key_value().expect("it has a statement");
+            let domain = &scop.stmts[*stmt].domain;
+            domain
+                .apply(&map_of(std::slice::from_ref(expr), &domain.space()?)?)?
+                .intersect_params(&scop.context)
         };
-        let across = Tree::Loop(
-            member(0),
-            LoopKind::Plain,
-            Box::new(Tree::Tile(
-                first.clone(),
-                TileSize::WHOLE,
-                Box::new(Tree::Tile(second.clone(), TileSize::WHOLE, Box::new(body.clone()))),
-            )),
-        );
-        Some(Tree::Loop(
-            member(1),
-            LoopKind::Plain,
-            Box::new(Tree::Threads(member(0), 1, Box::new(across))),
-        ))
+        if !is_tied && !range(one)?.is_equal(&range(other)?)? {
+            return Ok(None);
+        }
+        let exprs = one.exprs.clone().into_iter().chain(other.exprs.clone()).collect();
+        let member = Member { source: one.source.filter(|_| one.source == other.source), exprs };
+        let body = Tree::sequence([(**before).clone(), (**after).clone()]);
+        Ok(Some(Tree::Threads(member, *multiple.max(next_multiple), Box::new(body))))
     }
 
     /// A parallel loop around all of `tree`, and the iterations that should stay together.
