@@ -18,6 +18,8 @@ struct Surroundings {
     fixed: BTreeSet<usize>,
     rows: Option<usize>,
     lanes: Option<usize>,
+    /// The most iterations in a strip of those lanes, unless they sweep.
+    strip: Option<i64>,
     /// Those that a tile limits, with its member and its greatest size.
     tiled: BTreeMap<usize, (Member, i64)>,
     in_threads: bool,
@@ -72,8 +74,11 @@ impl Lowering {
                 per_lane: around.lanes.is_some(),
             });
         }
+        // What each lane has to itself lies side by side, so that a vector of it is one access.
+        let in_strip = around.lanes.zip(around.strip).filter(|_| around.rows.is_none());
         let mut spans = Vec::new();
-        for &dim in kept.iter().rev() {
+        for &dim in kept.iter().rev().filter(|&&dim| in_strip.is_none_or(|(lanes, _)| lanes != dim))
+        {
             let values = accesses
                 .iter()
                 .map(|(stmt, place)| (&scop.stmts[*stmt].domain, &place.subscripts[dim]));
@@ -82,6 +87,9 @@ impl Lowering {
         let mut strides = vec![Expr::from(0); sample.subscripts.len()];
         let (mut bytes, mut offset) =
             (Expr::from(i64::from(sample.ty.lane_bytes())), Expr::from(0));
+        if let Some((_, width)) = in_strip {
+            (offset, bytes) = (&bytes * Var::Slot, &bytes * width);
+        }
         for (dim, (low, extent)) in spans {
             strides[dim] = bytes.clone();
             if let Some((member, size)) = around.tiled.get(&dim) {
@@ -147,7 +155,12 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
                     {
                         break;
                     }
-                    LoopKind::Lanes { .. } | LoopKind::Sweep { .. } => around.lanes = Some(dim),
+                    LoopKind::Sweep { .. } => around.lanes = Some(dim),
+                    LoopKind::Lanes { lanes, vectors } => {
+                        let width = i64::from(*lanes) * i64::from(*vectors);
+                        (around.lanes, around.strip) =
+                            (Some(dim), Some(width.max(LoopKind::SCALAR_TAIL.into())));
+                    }
                 }
                 body
             }

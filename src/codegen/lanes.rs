@@ -72,12 +72,18 @@ impl Emitter<'_, '_> {
             return self.strips(&strips, whole, whole, fit);
         }
         let mut survey = Survey::default();
-        self.survey(&each.body, &[each.counter], &mut survey);
+        self.survey(&each.body, &[each.counter, Var::Slot], &mut survey);
         let has_loop = each.body.has_loop();
         // Without inner loops, small steps finish sooner than one large partial step.
         let in_vectors = if has_loop { whole } else { (lanes, 1) };
-        let in_scalars =
-            (1, if has_loop && is_even && self.tile.copies.len() == 1 { 4 } else { 1 });
+        let in_scalars = (
+            1,
+            if has_loop && is_even && self.tile.copies.len() == 1 {
+                LoopKind::SCALAR_TAIL
+            } else {
+                1
+            },
+        );
         let repeats = !survey.written.iter().any(|array| survey.read.contains(array));
         let beats_masks = survey.lacks_masks || repeats && !has_loop && !self.has_fast_masks();
         if is_even && !survey.scatters && beats_masks {
@@ -234,6 +240,7 @@ impl Emitter<'_, '_> {
                     None => {}
                 }
                 copy.bound.insert(strips.each.counter, value);
+                copy.bound.insert(Var::Slot, &lane + i64::from(vector) * i64::from(lanes));
                 copies.push(copy);
             }
         }

@@ -75,11 +75,15 @@ impl Emitter<'_, '_> {
         if let (Some(guard), [only], 1) = (assignment.guard, &mut instances[..], self.tile.lanes)
             && only.copy.guards.is_empty()
         {
-            self.evaluate(only, &[guard]);
+            self.evaluate(std::slice::from_mut(only), &[guard]);
             (branch, only.holds) = (Some(only.values[&guard]), Some(guard));
         }
         self.only_if(branch, |this| {
-            instances.iter_mut().for_each(|instance| this.evaluate(instance, &assignment.roots()));
+            // In a square, the copies are there to hide each other's latency, so they take turns.
+            let together = if this.squares.is_some() { instances.len() } else { 1 };
+            instances
+                .chunks_mut(together)
+                .for_each(|some| this.evaluate(some, &assignment.roots()));
             for instance in &instances {
                 this.write(
                     instance,
@@ -101,9 +105,15 @@ impl Emitter<'_, '_> {
         self.test(&Cond::all(copy.guards.iter().skip(from).map(|guard| guard.cond.clone())))
     }
 
-    fn evaluate(&mut self, instance: &mut Instance, roots: &[NodeId]) {
+    fn evaluate(&mut self, instances: &mut [Instance], roots: &[NodeId]) {
         let nodes = &self.unit.ast.scop.nodes;
-        for id in nodes.reachable(roots) {
+        let count = instances.len();
+        for (id, position) in nodes
+            .reachable(roots)
+            .into_iter()
+            .flat_map(|id| (0..count).map(move |position| (id, position)))
+        {
+            let instance = &mut instances[position];
             if instance.values.contains_key(&id) {
                 continue;
             }

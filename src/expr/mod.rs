@@ -38,6 +38,8 @@ pub enum Var {
     Lane(u16),
     /// The position among the rows of a register tile.
     Row,
+    /// The position of an iteration in its strip of lanes.
+    Slot,
 }
 
 /// A factor of a term.

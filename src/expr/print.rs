@@ -14,6 +14,7 @@ impl Display for Var {
             Var::Local(number) => write!(f, "c{number}"),
             Var::Lane(_) => write!(f, "lane"),
             Var::Row => write!(f, "row"),
+            Var::Slot => write!(f, "slot"),
         }
     }
 }

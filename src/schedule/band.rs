@@ -5,7 +5,7 @@ use super::directions::{Depths, each, outer};
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet};
-use crate::scop::{Member, StmtId, TileSize, Tree};
+use crate::scop::{LoopKind, Member, StmtId, TileSize, Tree};
 
 /// isl's scheduler may use this many operations on one group.
 const SCHEDULER_BUDGET: u64 = 100_000;
@@ -86,12 +86,32 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// The rows of a strip, if `tree` sweeps the innermost loop that `member` involves.
+    fn swept_rows(&self, tree: &Tree, member: &Member) -> Option<i64> {
+        let innermost = |stmt: &StmtId| {
+            member.exprs[stmt].vars().into_iter().rfind(|var| var.is_counter()).map(Expr::from)
+        };
+        match tree {
+            Tree::Loop(rows, kind @ LoopKind::Sweep { .. }, _) => rows
+                .exprs
+                .iter()
+                .all(|(stmt, row)| innermost(stmt).as_ref() == Some(row))
+                .then(|| kind.width() as i64),
+            other => other.children().into_iter().find_map(|child| self.swept_rows(child, member)),
+        }
+    }
+
     fn try_tiles(&mut self, untiled: Plan, members: &[Member], placed: Depths, best: &mut Plan) {
         for sizes in tile_sizes(members.len()) {
             let cuts =
                 members.iter().zip(sizes).rev().filter_map(|(member, size)| Some((member, size?)));
             let tile = |tree, (member, size): (&Member, i64)| {
-                Tree::Tile(member.clone(), TileSize::fixed(size, size.min(32)), Box::new(tree))
+                let (size, multiple) = match self.swept_rows(&untiled.tree, member) {
+                    // The rows that a sweep leaves over run as scalars.
+                    Some(rows) => ((size / rows).max(1) * rows, rows),
+                    None => (size, size.min(32)),
+                };
+                Tree::Tile(member.clone(), TileSize::fixed(size, multiple), Box::new(tree))
             };
             let tiled =
                 self.plan(cuts.fold(without_tiles(&untiled.tree), tile), placed, untiled.hidden);

@@ -127,7 +127,7 @@ impl Search<'_> {
                 let share = || self.free_share(group, heavy, placed, members, side, first);
                 let share = model.scop.ctx().with_budget(PEELING_BUDGET, share).unwrap_or(0.0);
                 let cost = share * bulk_cost
-                    + (1.0 - share) * rest.cost
+                    + (1.0 - share) * model.cost_in_cache(&rest.tree, placed)
                     + model.cost(&rest.tree.retain(&|stmt| !heavy.contains(&stmt)), placed);
                 if share > 0.5 {
                     let bulk = Box::new(Tree::sequence(plans.iter().map(|plan| plan.tree.clone())));

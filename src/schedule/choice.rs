@@ -31,9 +31,14 @@ pub(super) struct Choice {
 }
 
 impl Choice {
-    pub fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
+    pub fn new(
+        scop: Scop,
+        dependences: Rc<Dependences>,
+        source: Option<&Sizes>,
+        context: &PassContext,
+    ) -> Result<Choice> {
         let graph = Graph::new(&scop, &dependences)?;
-        let sizes = Sizes::new(&scop)?;
+        let sizes = Sizes::new(&scop, source)?;
         let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = original_cost(&mut model, context);
         let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;

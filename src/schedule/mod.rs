@@ -67,7 +67,7 @@ impl ScopPass for Schedule {
             return Ok(Preserved::all());
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
-        let source = Choice::new(scop.clone(), dependences, context)?;
+        let source = Choice::new(scop.clone(), dependences, None, context)?;
         let original = *context.original_cycles.get_or_insert(source.as_written);
         let mut best = forms::best(&source, original, context);
         // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.

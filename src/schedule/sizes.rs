@@ -39,7 +39,8 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub fn new(scop: &Scop) -> Result<Sizes> {
+    /// Another form of a Scop takes its parameters from the sizes of that, to be compared with it.
+    pub fn new(scop: &Scop, source: Option<&Sizes>) -> Result<Sizes> {
         let mut stmts = scop.schedule.stmts();
         stmts.sort_by_key(|&stmt| std::cmp::Reverse(scop.stmts[stmt].loops.len()));
         let bounds =
@@ -54,7 +55,11 @@ impl Sizes {
             let long = |depths: BTreeSet<usize>| {
                 depths.into_iter().filter(|&depth| lengths[depth].is_none()).count()
             };
-            let dims = scop.places(*stmt).iter().map(|(place, _)| long(moving(place))).max();
+            let dims = scop
+                .places(*stmt)
+                .iter()
+                .map(|(place, _)| long(moving(place)).min(place.subscripts.len()))
+                .max();
             let root = |of: f64, degree: usize| of.powf(1.0 / degree.max(1) as f64).round() as i64;
             let work = NOMINAL_WORK / lengths.iter().flatten().product::<f64>();
             nominal = nominal
@@ -65,8 +70,8 @@ impl Sizes {
             }
         }
         let mut sizes = Sizes {
-            nominal: nominal.clamp(12, NOMINAL_DATA as i64),
-            params,
+            nominal: source.map_or(nominal.clamp(12, NOMINAL_DATA as i64), |source| source.nominal),
+            params: source.map_or(params, |source| source.params.clone()),
             is_constant,
             trips: SecondaryMap::new(),
             innermost_trips: SecondaryMap::new(),

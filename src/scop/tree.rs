@@ -107,6 +107,8 @@ pub enum Tree {
 impl LoopKind {
     /// Lanes that are up to this many elements apart are moved as whole vectors, and shuffled.
     pub(crate) const MAX_STRIDE: i64 = 4;
+    /// The scalars that run side by side where the end of a loop in lanes cannot be masked.
+    pub(crate) const SCALAR_TAIL: u32 = 4;
     /// Lanes across rows are transposed in registers if there are no more than this many,
     pub(crate) const MAX_SQUARE_LANES: u16 = 16;
     /// and if as many steps along the rows have no more than this many operations together.

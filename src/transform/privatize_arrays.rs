@@ -10,13 +10,15 @@ use super::{writers, written};
 use crate::expr::{Expr, Var, map_of};
 use crate::isl::{Dim, Map, Result, Set};
 use crate::pass::{PassContext, Preserved, ScopPass};
-use crate::scop::{ArrayId, Place, Scop, StmtId, Storage};
+use crate::scop::{ArrayId, Body, Place, Scop, StmtId, Storage};
 
 /// The `privatize-arrays` pass.
 pub struct PrivatizeArrays;
 
-/// How to privatize one array.
+/// How to privatize one array, or one of its lifetimes.
 struct Plan {
+    /// The statements that share the copies.
+    users: Vec<StmtId>,
     /// The number of loops whose iterations get their own copies.
     depth: usize,
     /// The dimensions that do not stay the same throughout such an iteration.
@@ -37,24 +39,31 @@ impl ScopPass for PrivatizeArrays {
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
         let mut scratch = written(scop);
         scratch.retain(|&array| context.target.hosted && looks_like_scratch(scop, array));
-        let mut plans = Vec::new();
+        let mut found = Vec::new();
         for &array in &scratch {
-            if is_fed_in_circles(scop, array, &scratch) {
+            let lifetimes = lifetimes(scop, array);
+            if is_fed_in_circles(scop, array, &scratch)
+                && !uses_one_line(scop, array, &lifetimes[0])
+            {
                 continue;
             }
-            match attempt(scop, || plan(scop, array)) {
-                Some(plan) => plans.push((array, plan)),
-                None => context.remark(format!(
+            match (attempt(scop, || plans(scop, array, &lifetimes)), typical_place(scop, array)) {
+                (plans, Some(element)) if !plans.is_empty() => found.push((element, plans)),
+                _ => context.remark(format!(
                     "`{}` may pass values from one iteration to another",
                     scop.arrays[array].name
                 )),
             }
         }
-        for (array, plan) in plans {
-            let name = format!("`{}`", scop.arrays[array].name);
+        // An array that only outer loops reuse stays as large as it was, and adds a copy.
+        let deepest = found.iter().map(|(_, plans)| plans[0].depth).max();
+        for (element, plans) in
+            found.into_iter().filter(|(_, plans)| Some(plans[0].depth) == deepest)
+        {
+            let name = format!("`{}`", scop.arrays[element.array].name);
             context.did("privatized array", &name);
             context.report(format!("privatized {name}"));
-            privatize(scop, array, &plan)?;
+            plans.iter().try_for_each(|plan| privatize(scop, element.clone(), plan))?;
         }
         Ok(context.preserved())
     }
@@ -99,47 +108,126 @@ fn is_fed_in_circles(scop: &Scop, array: ArrayId, scratch: &[ArrayId]) -> bool {
     })
 }
 
-fn plan(scop: &Scop, array: ArrayId) -> Result<Option<Plan>> {
-    let (depth, places) = (private_depth(scop, array)?, places_of(scop, array));
+/// The users of `array`, nest by nest if each nest starts by writing a line of it and then reads that.
+fn lifetimes(scop: &Scop, array: ArrayId) -> Vec<Vec<StmtId>> {
+    let users = scop.users(array);
+    let depth = scop.common_depth(&users);
+    let nests = users.chunk_by(|a, b| scop.common_depth(&[*a, *b]) > depth);
+    let is_whole =
+        |nest: &[StmtId]| !reads(scop, nest[0], array) && uses_one_line(scop, array, nest);
+    if nests.clone().all(is_whole) { nests.map(<[_]>::to_vec).collect() } else { vec![users] }
+}
+
+fn places_in(scop: &Scop, array: ArrayId, users: &[StmtId]) -> Vec<Place> {
+    let all = users.iter().flat_map(|&stmt| scop.places(stmt)).map(|(place, _)| place);
+    all.filter(|place| place.array == array).collect()
+}
+
+/// The dimensions that stay the same throughout an iteration of the outer `depth` loops.
+fn fixed_dims(places: &[Place], depth: usize) -> Vec<usize> {
     let is_fixed = |&dim: &usize| {
         let subscript = &places[0].subscripts[dim];
         !subscript.involves(|var| matches!(var, Var::Counter(inner) if inner >= depth))
             && places.iter().all(|place| place.subscripts[dim] == *subscript)
     };
-    let (fixed, dims): (Vec<usize>, Vec<usize>) =
-        (0..places[0].subscripts.len()).partition(is_fixed);
-    let deepest = scop.schedule.stmts().into_iter().map(|stmt| scop.stmts[stmt].loops.len()).max();
-    // A deeper copy would be taken for the heart of the nest.
-    if reusing_loop(scop, array).is_none_or(|reusing| reusing >= depth)
-        || Some(depth + dims.len()) > deepest
-    {
-        return Ok(None);
-    }
-    let mut written: Option<Map> = None;
-    for writer in writers(scop, array).into_iter().filter(|&at| body(scop, at).guard.is_none()) {
-        let domain = instances(scop, writer)?;
-        let iteration = map_of(&edit::counters(depth), &domain.space()?)?;
-        let own = scop.relation(&domain, &body(scop, writer).target)?.apply_domain(&iteration)?;
-        written = Some(written.map_or(Ok(own.clone()), |others| others.union(&own))?.coalesce()?);
-    }
-    let Some(written) = written else { return Ok(None) };
-    let mut last = written.reverse()?.lexmax()?.reverse()?;
-    for &dim in fixed.iter().rev() {
-        last = last.project_out(Dim::Out, dim, 1)?;
-    }
-    Ok(Some(Plan { depth, dims, last: last.wrap()?.flatten()? }))
+    (0..places[0].subscripts.len()).filter(is_fixed).collect()
 }
 
-fn privatize(scop: &mut Scop, array: ArrayId, Plan { depth, dims, last }: &Plan) -> Result<()> {
-    let (model, mut stmts) = (scop.users(array)[0], scop.schedule.stmts());
-    let Some(mut element) = typical_place(scop, array) else { return Ok(()) };
+/// Whether each iteration of the loops around `users` reads and writes a line of its own. A private
+/// copy is then far smaller than the array.
+fn uses_one_line(scop: &Scop, array: ArrayId, users: &[StmtId]) -> bool {
+    let places = places_in(scop, array, users);
+    let fixed = fixed_dims(&places, scop.common_depth(users));
+    users.iter().any(|&user| reads(scop, user, array) && body(scop, user).target.array != array)
+        && fixed.len() < places[0].subscripts.len()
+        && fixed.iter().any(|&dim| places[0].subscripts[dim].involves(Var::is_counter))
+}
+
+fn move_users(scop: &mut Scop, array: ArrayId, users: &[StmtId], moved: &dyn Fn(&Place) -> Place) {
+    for &stmt in users {
+        let old = body(scop, stmt).clone();
+        let new =
+            scop.nodes.move_places(&old, &|place| (place.array == array).then(|| moved(place)));
+        scop.stmts[stmt].body = Body::Assign(new);
+    }
+}
+
+/// A plan for each of the `lifetimes`; none unless all are private to equally many loops.
+fn plans(scop: &Scop, array: ArrayId, lifetimes: &[Vec<StmtId>]) -> Result<Vec<Plan>> {
+    let mut depths = Vec::new();
+    for users in lifetimes {
+        let mut apart = scop.clone();
+        let own = apart.arrays.push(scop.arrays[array].clone());
+        move_users(&mut apart, array, users, &|place| Place { array: own, ..place.clone() });
+        depths.push(private_depth(&apart, own)?);
+    }
+    let (depth, shared) = (depths[0], scop.common_depth(&lifetimes.concat()).min(depths[0]));
+    if reusing_loop(scop, array).is_none_or(|reusing| reusing >= depth)
+        || depths.iter().any(|&own| own != depth)
+        || lifetimes.len() > 1 && shared == depth
+    {
+        return Ok(Vec::new());
+    }
+    // When an element is written: in which iteration, and between its counters, by which lifetime.
+    let mut written: Option<Map> = None;
+    for (number, users) in (0..).zip(lifetimes) {
+        let mut time = edit::counters(depth);
+        time.insert(shared, Expr::from(number));
+        let is_writer =
+            |&&at: &&StmtId| body(scop, at).target.array == array && body(scop, at).guard.is_none();
+        for &writer in users.iter().filter(is_writer) {
+            let domain = instances(scop, writer)?;
+            let own = scop
+                .relation(&domain, &body(scop, writer).target)?
+                .apply_domain(&map_of(&time, &domain.space()?)?)?;
+            written =
+                Some(written.map_or(Ok(own.clone()), |others| others.union(&own))?.coalesce()?);
+        }
+    }
+    let Some(written) = written else { return Ok(Vec::new()) };
+    let last_of_all = written.reverse()?.lexmax()?.reverse()?;
+    let deepest = scop.schedule.stmts().into_iter().map(|stmt| scop.stmts[stmt].loops.len()).max();
+    let mut plans = Vec::new();
+    for (number, users) in (0..).zip(lifetimes) {
+        let places = places_in(scop, array, users);
+        let fixed = fixed_dims(&places, depth);
+        let dims: Vec<usize> =
+            (0..places[0].subscripts.len()).filter(|dim| !fixed.contains(dim)).collect();
+        // A deeper copy would be taken for the heart of the nest.
+        if Some(depth + dims.len()) > deepest {
+            return Ok(Vec::new());
+        }
+        let mut last = last_of_all.clone();
+        for &dim in fixed.iter().rev() {
+            last = last.project_out(Dim::Out, dim, 1)?;
+        }
+        let last = last.wrap()?.flatten()?.fix_val(Dim::Set, shared, number)?.project_out(
+            Dim::Set,
+            shared,
+            1,
+        )?;
+        plans.push(Plan { users: users.clone(), depth, dims, last: last.coalesce()? });
+    }
+    Ok(plans)
+}
+
+fn privatize(
+    scop: &mut Scop,
+    mut element: Place,
+    Plan { users, depth, dims, last }: &Plan,
+) -> Result<()> {
+    let (array, model, mut stmts) = (element.array, users[0], scop.schedule.stmts());
+    element.subscripts = places_in(scop, array, users).remove(0).subscripts;
     let private = scop.add_temporary(format!("{}.private", scop.arrays[array].name), element.ty);
     let moved = |place: &Place| {
         let inner = dims.iter().map(|&dim| place.subscripts[dim].clone());
         let subscripts = edit::counters(*depth).into_iter().chain(inner).collect();
         Place { subscripts, ..Place::scalar(private, place.ty) }
     };
-    edit::move_array(scop, array, &moved);
+    move_users(scop, array, users, &moved);
+    if last.is_empty()? {
+        return Ok(());
+    }
 
     for (position, &dim) in dims.iter().enumerate() {
         element.subscripts[dim] = Expr::counter(depth + position);

@@ -150,7 +150,9 @@ fn a_mask_that_the_nest_overwrites() {
     );
     for target in &TARGETS {
         let trial = kernel.forced(target);
-        trial.did("vectorized").runs(&[19]);
+        // Without masked stores, scalars are faster.
+        let masks = target.masked_element_bits.is_some();
+        trial.did(if masks { "vectorized" } else { "interchanged" }).runs(&[19]);
         for (host, guest) in [("A", "M"), ("M", "A")] {
             trial.falls_back(&Input { overlap: Some((host, guest, 18)), ..Input::new(&[19]) });
         }

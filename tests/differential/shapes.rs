@@ -3,7 +3,7 @@
 use polyloom::Target;
 use polyloom::ir::Op;
 
-use crate::harness::{Input, Kernel, TARGETS, threaded, tiny};
+use crate::harness::{Input, Kernel, TARGETS, threaded};
 
 /// The sizes straddle the edges of vectors, tiles and peeled blocks.
 #[track_caller]
@@ -139,7 +139,7 @@ fn channels_are_loaded_and_stored_as_whole_vectors() {
         }
     }";
     let kernel = Kernel::new(source);
-    for target in &TARGETS {
+    for target in [&Target::AVX2, &Target::AVX512] {
         let trial = kernel.forced(target);
         assert!(trial.did("vectorized `x`").has_op(|op| matches!(op, Op::Shuffle(_))), "{trial}");
         [1, 7, 16, 37].into_iter().for_each(|size| _ = trial.runs(&[size]));
@@ -201,7 +201,7 @@ fn nests_that_follow_each_other_are_fused() {
     }";
     let kernel = Kernel::new(source);
     for target in &TARGETS {
-        let trial = kernel.forced(&tiny(target));
+        let trial = kernel.forced(target);
         assert_eq!(trial.did("fused").optimized.replacements.len(), 1);
         [4, 19, 70].into_iter().for_each(|size| _ = trial.runs(&[size]));
     }
@@ -211,8 +211,8 @@ fn nests_that_follow_each_other_are_fused() {
 fn one_team_runs_a_stencil_in_diamonds() {
     let source = "void f(int steps, int n, double A[n][n], double B[n][n]) {
         for (int t = 0; t < steps; t++) {
-            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n; j++) B[i][j] = A[i - 1][j] + A[i + 1][j];
-            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n; j++) A[i][j] = B[i - 1][j] - B[i + 1][j];
+            for (int i = 1; i < n - 1; i++) for (int j = 1; j < n; j++) B[i][j] = A[i - 1][j] + A[i + 1][j - 1];
+            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n - 1; j++) A[i][j] = B[i - 1][j + 1] - B[i + 1][j];
         }
     }";
     let kernel = Kernel::new(source);

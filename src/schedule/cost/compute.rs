@@ -264,7 +264,7 @@ impl Model<'_> {
                 _ if packed.contains(&id) => ports.access(times, 1.0, false),
                 (Some(reference), _) if path.in_register(reference) => {}
                 (Some(reference), _) => {
-                    self.access(&mut ports, reference, &shape, stmts, &mut seen)
+                    self.access(&mut ports, reference, (&shape, path), stmts, &mut seen)
                 }
                 (_, Timing::Free) => {}
                 (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
@@ -289,13 +289,18 @@ impl Model<'_> {
             stmts.iter().filter_map(|&stmt| Some((stmt, self.facts[stmt].references.last()?)))
         {
             if !path.in_register(target) {
-                self.access(&mut ports, target, &shape, stmts, &mut seen);
+                self.access(&mut ports, target, (&shape, path), stmts, &mut seen);
                 let moves = |level: &Level| target.varies >> level.depth & 1 == 1;
                 if shape.lanes.is_some()
                     && levels.last().is_some_and(moves)
                     && self.stores_under_mask(stmt)
                 {
-                    ports.stores += shape.frequency(target.varies) * MASKED_STORE;
+                    // Of plain stores to one place, only the last row's is left.
+                    let is_guarded =
+                        self.scop.stmts[stmt].assignment().is_some_and(|it| it.guard.is_some());
+                    ports.stores +=
+                        shape.frequency(if is_guarded { Depths::MAX } else { target.varies })
+                            * MASKED_STORE;
                 }
                 // Other things being equal, stores should go along their rows.
                 if levels
@@ -312,6 +317,9 @@ impl Model<'_> {
         // Each row of each array needs a register for its address, or else a load.
         let pointers = (self.pointers(stmts, &shape, path) - ADDRESS_REGISTERS).max(0.0);
         ports.access(pointers, 1.0, false);
+        if shape.rows.is_some_and(|rows| matches!(rows.kind, LoopKind::Unroll(_))) {
+            ports.conflicts += pointers * shape.lanes.map_or(1.0, |(.., vectors)| vectors) * 0.3;
+        }
         let spills = (registers - f64::from(self.target.vector_registers)).max(0.0);
         ports.access(spills, 1.0, false);
         ports.access(spills, 1.0, true);
@@ -364,7 +372,7 @@ impl Model<'_> {
             .map(|one| targets().filter(|other| other.pattern == one.pattern).count())
             .max();
         let packing = side_by_side
-            .filter(|_| shape.lanes.is_none())
+            .filter(|_| shape.lanes.is_none() && self.plain_loops != PlainLoops::Generated)
             .map_or(1.0, |count| (count as f64).sqrt());
         runs * ((ports.cycles() / packing).max(latency) + ports.conflicts + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
@@ -443,7 +451,7 @@ impl Model<'_> {
         &self,
         ports: &mut Ports,
         reference: &Reference,
-        shape: &Shape,
+        (shape, path): (&Shape, &Path),
         stmts: &[StmtId],
         seen: &mut Vec<(usize, bool)>,
     ) {
@@ -461,10 +469,9 @@ impl Model<'_> {
         }) {
             ports.conflicts += times * 0.5;
         }
-        let Some((level, lanes, _)) = shape
-            .along_lanes(reference.varies)
-            .filter(|(level, ..)| reference.contiguous >> level.depth & 1 == 0)
-        else {
+        let Some((level, lanes, _)) = shape.along_lanes(reference.varies).filter(|(level, ..)| {
+            reference.contiguous >> level.depth & 1 == 0 && !path.is_in_strip(reference, level)
+        }) else {
             return ports.access(times, 1.0, writes);
         };
         let fellows = || {
@@ -507,11 +514,17 @@ impl Model<'_> {
             ports.compute(times * lanes.log2(), 0.6);
             // Rows of a length that is a power of two evict each other before their lines are used up.
             let rows = lanes * shape.copies(reference.varies) * seen.len() as f64;
+            let may_collide = reference
+                .pointer
+                .linear_in(Var::Counter(level.depth))
+                .and_then(|(stride, _)| stride.as_const())
+                .is_none_or(|stride| stride % 512 == 0);
             if rows > WAYS
+                && may_collide
                 && lanes * reference.bytes < self.target.cache_line_bytes.into()
                 && !shape.is_sweep()
             {
-                ports.conflicts += times * if writes { 2.0 } else { 0.7 };
+                ports.conflicts += times * if writes { 2.5 } else { 1.5 };
             }
         }
     }

@@ -140,6 +140,11 @@ impl Path {
                 .any(|(array, loops)| *array == reference.array && loops.contains(&id))
     }
 
+    /// Whether the array of `reference` is a temporary that lies across the lanes of `level`.
+    fn is_in_strip(&self, reference: &Reference, level: &Level) -> bool {
+        matches!(level.kind, LoopKind::Lanes { .. }) && self.contracts(reference, level.id)
+    }
+
     fn in_register(&self, reference: &Reference) -> bool {
         reference.temporary
             && reference.varies >> reference.private_depth == 0
@@ -433,7 +438,12 @@ impl<'a> Model<'a> {
                 && inside < users.len()
                 && users.iter().any(|(_, varies)| varies & !path.placed() != 0)
             {
-                let plain = path.levels.iter().filter(|level| level.kind == LoopKind::Plain);
+                let has_rows = path
+                    .levels
+                    .iter()
+                    .any(|level| level.kind.vectors().is_none() && level.kind != LoopKind::Plain);
+                let plain =
+                    path.levels.iter().filter(|level| level.kind == LoopKind::Plain || !has_rows);
                 path.expanded.push((array, plain.map(|level| level.id).collect()));
             }
         }

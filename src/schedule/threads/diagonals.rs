@@ -14,6 +14,8 @@ use crate::scop::{LoopId, LoopKind, Member, StmtId, TileSize, Tree};
 
 /// The tiles of a loop that is cut only to make diagonals.
 const SECOND_TILE: i64 = 256;
+/// The most time steps in a tile.
+const TIME_STEPS: i64 = 4;
 /// The strips of a sweep in one tile.
 const STRIPS: i64 = 4;
 
@@ -80,7 +82,9 @@ impl Threader<'_> {
     ) -> Option<(Cut, Cut, &'t Tree)> {
         let (scop, stmts, (first, inner)) = (self.model.scop, tree.stmts(), cut(tree)?);
         if let Some((second, body)) = cut(inner) {
-            return Some((first, second, body));
+            // A skewed second cut means that the first is one in time, of which there may be little.
+            let size = if second.0.source.is_none() { first.1.min(TIME_STEPS) } else { first.1 };
+            return Some(((first.0, size), second, body));
         }
         let free =
             outer(scop.common_depth(&stmts)) & !placed & !graph.carried(&stmts, placed).backwards;
