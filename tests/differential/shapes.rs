@@ -211,8 +211,9 @@ fn nests_that_follow_each_other_are_fused() {
 fn one_team_runs_a_stencil_in_diamonds() {
     let source = "void f(int steps, int n, double A[n][n], double B[n][n]) {
         for (int t = 0; t < steps; t++) {
-            for (int i = 1; i < n - 1; i++) for (int j = 1; j < n; j++) B[i][j] = A[i - 1][j] + A[i + 1][j - 1];
-            for (int i = 1; i < n - 1; i++) for (int j = 0; j < n - 1; j++) A[i][j] = B[i - 1][j + 1] - B[i + 1][j];
+            for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++)
+                B[i][j] = A[i - 1][j] + A[i + 1][j] - A[i][j - 1] - A[i][j + 1];
+            for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++) A[i][j] = B[i][j] * 0.5;
         }
     }";
     let kernel = Kernel::new(source);

@@ -43,7 +43,7 @@ struct Ports {
     loads: f64,
     stores: f64,
     instructions: f64,
-    /// The most elements that one access moves lane by lane.
+    /// The most elements that one access or operation handles lane by lane.
     scattered: f64,
     /// Cycles that may be lost to lines that evict each other.
     conflicts: f64,
@@ -78,7 +78,7 @@ fn timing(model: &Model, node: &Node) -> Timing {
         Op::Unary(UnaryOp::CtPop | UnaryOp::Ctlz | UnaryOp::Cttz)
             if model.target.vector_bits < 512 =>
         {
-            Timing::Serial(0.5)
+            Timing::Pipelined(2.2, 6.0)
         }
         _ if op.is_division() && matches!(model.scop.nodes[args[1]], Node::Const(..)) => {
             Timing::Pipelined(2.5, 8.0)
@@ -270,9 +270,10 @@ impl Model<'_> {
                 (_, Timing::Pipelined(throughput, _)) => ports.compute(times, throughput),
                 (_, Timing::Divider(throughput, _)) => ports.divider += times * throughput,
                 (_, Timing::Serial(cycles)) => {
-                    ports.divider += times
-                        * cycles
-                        * shape.along_lanes(varies).map_or(1.0, |(_, lanes, _)| lanes)
+                    let elements =
+                        times * shape.along_lanes(varies).map_or(1.0, |(_, lanes, _)| lanes);
+                    ports.scattered = ports.scattered.max(elements);
+                    ports.divider += elements * cycles
                 }
             }
             // An operand that all rows share stays in registers while they use it.
