@@ -9,6 +9,8 @@ use crate::marks;
 use crate::sys::{Function, Host, Loop, Opcode, Value};
 
 const MAX_TRIPS: u32 = 10;
+/// The same with the loops inside. LLVM treats a larger nest from the inside out, and better so.
+const MAX_INSTANCES: u32 = 32;
 /// The most instructions in a loop that does more than read its list.
 const MAX_BODY: usize = 80;
 
@@ -18,11 +20,16 @@ const PASSES: &str = "instcombine<no-verify-fixpoint>,sroa,early-cse,\
 
 /// Returns whether there were any, in which case `loops` is out of date.
 pub fn dissolve_list_loops(function: Function, loops: &[Loop], host: Host) -> bool {
+    let instances = |lp: &Loop| {
+        let nest = loops.iter().filter(|inner| lp.blocks.contains(&inner.header));
+        nest.map(|inner| host.constant_trip_count(inner.header)).fold(1, u32::saturating_mul)
+    };
     let is_list_loop = |lp: &&Loop| {
         lp.depth > 1
             && (lp.blocks.len() == 1 && only_reads_the_stack(lp) || walks_a_list(lp))
             && !marks::has_unroll_pragma(lp)
             && (1..=MAX_TRIPS).contains(&host.constant_trip_count(lp.header))
+            && (1..=MAX_INSTANCES).contains(&instances(lp))
     };
     let found: Vec<&Loop> = loops.iter().filter(is_list_loop).collect();
     if found.is_empty() {

@@ -128,6 +128,7 @@ impl Emitter<'_, '_> {
         let is_light = self.tile.copies.len() <= 16
             && matches!(&*each.body, Ast::Stmt(_, _, Some(assignment)) if assignment.target.ty.is_float());
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
+        let is_whole = step == 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
             let counter = self.counter(first);
             let suits_squares = cond.is_true() && step == 1 && !is_short;
@@ -147,7 +148,23 @@ impl Emitter<'_, '_> {
                 if is_hot && !is_short {
                     this.prefetch_columns(each);
                 }
-                if cond.is_true() { this.node(&each.body) } else { this.guarded(&cond, &each.body) }
+                let is_unmasked = this.tile.copies.iter().all(|copy| copy.guards.is_empty());
+                if cond.is_true() {
+                    this.node(&each.body)
+                } else if !innermost && is_whole && is_unmasked {
+                    let (low, high) = &spread.core;
+                    let inside = this.cond(&Cond::all([
+                        Cond::le(low, each.counter),
+                        Cond::le(each.counter, high),
+                    ]));
+                    this.if_else(
+                        inside,
+                        |this| this.node(&each.body),
+                        |this| this.guarded(&cond, &each.body),
+                    );
+                } else {
+                    this.guarded(&cond, &each.body)
+                }
             });
         };
         let above = if spread.low_varies() { Cond::le(&each.low, &counter) } else { Cond::TRUE };

@@ -4,8 +4,12 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::{Basis, Dependence, DependenceKind, Granularity, Reduction};
-use crate::isl::{Map, Result};
-use crate::scop::{AccessKind, ArrayId, Scop, StmtId};
+use crate::expr::{Cond, Expr, set_space};
+use crate::isl::{Dim, Map, Result, Set};
+use crate::scop::{AccessKind, ArrayId, Place, Scop, StmtId};
+
+/// With more reads of one array than this, it pays to find their shape.
+const MANY_READS: usize = 4;
 
 /// An access, or several of one statement that agree on all but their relations.
 struct Touch {
@@ -150,5 +154,56 @@ fn touches_of(scop: &Scop, stmt: StmtId, granularity: Granularity) -> Result<Vec
             }),
         }
     }
+    for touch in touches.iter_mut().filter(|it| !it.kind.writes() && !it.is_target) {
+        if touch.relation.n_basic_map()? > MANY_READS {
+            touch.relation =
+                neighbourhoods(scop, stmt, touch.array)?.unwrap_or(touch.relation.clone());
+        }
+    }
     Ok(touches)
+}
+
+/// What `stmt` reads of `array`, its own target aside, in few pieces: reads that lie constant
+/// distances apart become one, and a set of those distances.
+fn neighbourhoods(scop: &Scop, stmt: StmtId, array: ArrayId) -> Result<Option<Map>> {
+    let Some(target) = scop.stmts[stmt].assignment().map(|it| &it.target) else { return Ok(None) };
+    let mut groups: Vec<(Place, Vec<Cond>)> = Vec::new();
+    for (place, _) in scop
+        .places(stmt)
+        .into_iter()
+        .filter(|(place, _)| place.array == array && !place.same_as(target))
+    {
+        let centre = Place {
+            subscripts: place.subscripts.iter().map(|it| it - it.constant()).collect(),
+            ..place.clone()
+        };
+        let distance = Cond::all(
+            place
+                .subscripts
+                .iter()
+                .enumerate()
+                .map(|(dim, it)| Cond::equal(Expr::counter(dim), it.constant())),
+        );
+        match groups.iter_mut().find(|(known, _)| known.same_as(&centre)) {
+            Some((_, distances)) => distances.push(distance),
+            None => groups.push((centre, vec![distance])),
+        }
+    }
+    let mut all: Option<Map> = None;
+    for (centre, distances) in groups {
+        let dims = centre.subscripts.len();
+        let distances =
+            Cond::any(distances).restrict(&Set::universe(&set_space(scop.ctx(), dims)?)?)?;
+        let moves: Vec<Expr> =
+            (0..dims).map(|dim| Expr::counter(dims + dim) - Expr::counter(dim)).collect();
+        let near =
+            Cond::from_set(&distances.coalesce()?.coalesce()?)?.map(&mut |expr| expr.at(&moves));
+        let near = scop
+            .unnamed_pairs(dims, dims, &near)?
+            .set_tuple_name(Dim::In, &array.to_string())?
+            .set_tuple_name(Dim::Out, &array.to_string())?;
+        let reads = scop.relation(&scop.stmts[stmt].domain, &centre)?.apply_range(&near)?;
+        all = Some(all.map_or(Ok(reads.clone()), |all| all.union(&reads))?);
+    }
+    Ok(all)
 }

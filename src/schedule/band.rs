@@ -8,7 +8,7 @@ use crate::isl::{NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet}
 use crate::scop::{LoopKind, Member, StmtId, TileSize, Tree};
 
 /// isl's scheduler may use this many operations on one group.
-const SCHEDULER_BUDGET: u64 = 100_000;
+const SCHEDULER_BUDGET: u64 = 250_000;
 /// Its linear programs grow with the square of the statements, and their steps get slower too.
 const MAX_SCHEDULED: usize = 8;
 

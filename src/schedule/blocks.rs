@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 use super::cost::Model;
 use super::directions::{Depths, each, outer};
 use super::search::{Plan, Search};
-use super::sizes::{Sizes, trips};
+use super::sizes::{Sizes, trips, volume};
 use crate::dependence::free_instances;
 use crate::expr::{Cond, Expr};
-use crate::isl::Result;
+use crate::isl::{Result, Set};
 use crate::scop::{Member, StmtId, TileSize, Tree};
 
 /// A multiple of the rows, and of most widths, of the register tiles.
@@ -176,16 +176,7 @@ impl Search<'_> {
         for &stmt in group {
             domains.insert(stmt, tile.restrict(&sizes.fix_params(&scop.stmts[stmt].domain)?)?);
         }
-        let volume = |set: &crate::isl::Set| -> Result<f64> {
-            let pieces = set.project_out_all_params()?.make_disjoint()?.basic_sets()?;
-            let each = pieces.iter().map(|piece| {
-                Ok(trips(&crate::isl::Set::from_basic_set(piece)?)?
-                    .iter()
-                    .map(|trips| trips.0)
-                    .product::<f64>())
-            });
-            each.sum()
-        };
+        let volume = |set: &Set| volume(&set.project_out_all_params()?.make_disjoint()?);
         let (mut free, mut all) = (0.0, 0.0);
         for &stmt in heavy {
             let dependences = model.graph.open(group, placed).map(|edge| &edge.dependence);

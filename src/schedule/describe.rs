@@ -27,7 +27,10 @@ fn visit(
             words.push(format!("interchanged to {}", names.join(", ")));
         }
         Tree::Stmt(_) | Tree::Sequence(_) => {}
-        Tree::Loop(member, kind, _) => {
+        Tree::Loop(member, kind, body) => {
+            if member.source.is_none() && matches!(**body, Tree::Threads(..)) {
+                words.push("tiled in diagonals".into());
+            }
             if member.source.is_some_and(|id| seen.contains(&id)) {
                 words.push(format!("distributed {}", name(member)));
             }

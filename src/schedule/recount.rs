@@ -1,7 +1,7 @@
 //! Gives neighbouring loops new counters, which take the same instances in another order.
 
 use crate::dependence::{Dependences, check_schedule};
-use crate::expr::{Expr, Var, map_of};
+use crate::expr::{Cond, Expr, Var, map_of};
 use crate::isl::{Dim, Result};
 use crate::scop::{ArrayId, Body, LoopKind, Member, Scop, StmtId, Tree};
 
@@ -117,4 +117,48 @@ pub(super) fn by_subscripts(scop: &Scop, dependences: &Dependences) -> Result<Op
         }
     }
     Ok(None)
+}
+
+/// Counts each loop that goes from a little before an outer counter to a little after it from that
+/// counter, so that its bounds are the same all over the image. Returns whether there was one.
+pub(super) fn centre_windows(scop: &mut Scop) -> Result<bool> {
+    let (stmts, mut is_moved) = (scop.schedule.stmts(), false);
+    if scop.schedule != Tree::as_written(scop, &stmts, &|_| true)
+        || stmts.iter().any(|&stmt| scop.stmts[stmt].assignment().is_none())
+    {
+        return Ok(false);
+    }
+    for id in scop.loops.keys() {
+        let group: Vec<StmtId> =
+            stmts.iter().copied().filter(|&stmt| scop.stmts[stmt].depth_of(id).is_some()).collect();
+        let Some((first, depth)) =
+            group.first().and_then(|&stmt| Some((stmt, scop.stmts[stmt].depth_of(id)?)))
+        else {
+            continue;
+        };
+        let is_reduction = |&stmt: &StmtId| {
+            scop.stmts[stmt].assignment().is_some_and(|it| !it.target.counters().contains(&depth))
+        };
+        if depth == 0 || !group.iter().all(is_reduction) {
+            continue;
+        }
+        let bounds = Cond::from_set(&scop.stmts[first].domain.remove_divs()?)?;
+        let own = Expr::counter(depth);
+        let follows = |outer: usize, sign: i64| {
+            bounds.exprs().into_iter().any(|bound| {
+                !(bound - (&own - Expr::counter(outer)) * sign).involves(Var::is_counter)
+            })
+        };
+        if let Some(outer) = (0..depth).find(|&outer| follows(outer, 1) && follows(outer, -1)) {
+            recount(
+                scop,
+                &group,
+                depth,
+                &[&own - Expr::counter(outer)],
+                &[&own + Expr::counter(outer)],
+            )?;
+            is_moved = true;
+        }
+    }
+    Ok(is_moved)
 }

@@ -16,6 +16,8 @@ const MAX_FREE_LOOPS: u32 = 7;
 const MAX_EFFORT: usize = 12_000;
 /// A split that costs up to this many times the best plan is still tried in tiles.
 const TILED_SPLIT: f64 = 1.25;
+/// More rows and vectors of a stencil save no more loads, and take long to compile.
+const MAX_STENCIL_COPIES: u32 = 8;
 /// A register tile may have this many operations.
 const MAX_TILE_NODES: f64 = 700.0;
 
@@ -212,11 +214,18 @@ impl<'a> Search<'a> {
                     for vectors in [1, 2].into_iter().filter(|_| parallel == both) {
                         consider(self, None, in_lanes(vectors));
                     }
+                    let is_stencil = group
+                        .iter()
+                        .flat_map(|&stmt| &model.facts[stmt].references)
+                        .any(|it| it.shifted >> across & 1 == 1);
                     let is_parallel_inside =
                         model.graph.carried(group, placed | 1 << across).any >> along & 1 == 0;
                     for (rows, vectors) in [(2, 2), (4, 1), (4, 2), (8, 1), (4, 4), (8, 2), (8, 4)]
                         .into_iter()
                         .filter(|_| is_parallel_inside && carried.backwards & both == 0)
+                        .filter(|(rows, vectors)| {
+                            rows * vectors <= MAX_STENCIL_COPIES || !is_stencil
+                        })
                     {
                         consider(self, Some((across, LoopKind::Unroll(rows))), in_lanes(vectors));
                     }

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
 
+use super::directions::Depths;
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{LoopId, Place, Scop, StmtId, Storage};
@@ -34,8 +35,12 @@ pub(super) struct Sizes {
     pub innermost_trips: SecondaryMap<LoopId, f64>,
     /// Whether each loop has constant bounds.
     pub is_constant: SecondaryMap<LoopId, bool>,
+    /// For each loop, the depths of the counters that share a bound with its own.
+    pub ties: SecondaryMap<LoopId, Depths>,
     /// The share of the iterations of its loops in which each statement runs.
     density: SecondaryMap<StmtId, f64>,
+    /// The share of the hull of its domain in which it runs. Lanes go over all of the hull.
+    pub filled: SecondaryMap<StmtId, f64>,
 }
 
 impl Sizes {
@@ -48,6 +53,7 @@ impl Sizes {
         let bounds: Vec<(StmtId, Cond)> = stmts.iter().map(bounds).collect::<Result<_>>()?;
         let params = small_sizes(scop, &bounds);
         let (mut nominal, mut is_constant) = (i64::MAX, SecondaryMap::with_default(true));
+        let mut ties = SecondaryMap::<LoopId, Depths>::new();
         for (stmt, bounds) in &bounds {
             let loops = &scop.stmts[*stmt].loops;
             let lengths: Vec<Option<f64>> =
@@ -66,16 +72,22 @@ impl Sizes {
                 .min(root(work, long((0..loops.len()).collect())))
                 .min(root(NOMINAL_DATA, dims.unwrap_or(1)));
             for bound in bounds.exprs().into_iter().filter(|bound| bound.vars().len() > 1) {
-                counters(bound).for_each(|depth| is_constant[loops[depth]] = false);
+                let all = counters(bound).fold(0, |all, depth| all | 1 << depth);
+                for depth in counters(bound) {
+                    is_constant[loops[depth]] = false;
+                    ties[loops[depth]] |= all & !(1 << depth);
+                }
             }
         }
         let mut sizes = Sizes {
             nominal: source.map_or(nominal.clamp(12, NOMINAL_DATA as i64), |source| source.nominal),
             params: source.map_or(params, |source| source.params.clone()),
             is_constant,
+            ties,
             trips: SecondaryMap::new(),
             innermost_trips: SecondaryMap::new(),
             density: SecondaryMap::new(),
+            filled: SecondaryMap::with_default(1.0),
         };
         for stmt in stmts {
             let data = &scop.stmts[stmt];
@@ -93,7 +105,14 @@ impl Sizes {
                 }
                 density *= length / sizes.trips[id];
             }
-            sizes.density[stmt] = density;
+            // The borders of a table have all of it as their hull.
+            let in_hull: f64 = middle.iter().map(|(length, _)| length).product();
+            let share = if domain.n_basic_set()? > 1 {
+                (volume(&domain)?.max(1.0) / in_hull).min(1.0)
+            } else {
+                1.0
+            };
+            (sizes.density[stmt], sizes.filled[stmt]) = (density * share, share);
         }
         Ok(sizes)
     }
@@ -223,6 +242,18 @@ fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
             .flat_map(counters)
             .filter(|depth| !own.contains(depth) && own.first() < Some(depth))
             .collect();
+        // A loop that also goes through the same array by itself is as long as that array.
+        let slides_in = |place: &Place, depth: usize| {
+            place.counters().contains(&depth) && place.counters().iter().any(|it| own.contains(it))
+        };
+        depths.retain(|&depth| {
+            !places.iter().any(|(one, _)| {
+                one.counters() == BTreeSet::from([depth])
+                    && places
+                        .iter()
+                        .any(|(other, _)| other.array == one.array && slides_in(other, depth))
+            })
+        });
         // With a stride that is not a constant, the window has subscripts of its own.
         let all = 0..scop.stmts[*stmt].loops.len();
         if own.len() >= 2
@@ -313,6 +344,15 @@ pub(super) fn trips(domain: &Set) -> Result<Vec<(f64, i64)>> {
         rest = rest.fix_val(Dim::Set, depth, middle)?;
     }
     Ok(trips)
+}
+
+/// About how many points the pieces of `set` have.
+pub(super) fn volume(set: &Set) -> Result<f64> {
+    let pieces = set.project_out_all_params()?.basic_sets()?;
+    let each = |piece| {
+        Ok(trips(&Set::from_basic_set(piece)?)?.iter().map(|trips| trips.0).product::<f64>())
+    };
+    pieces.iter().map(each).sum()
 }
 
 fn hull(domain: &Set) -> Result<Set> {

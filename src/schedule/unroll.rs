@@ -23,13 +23,14 @@ impl ScopPass for Unroll {
         "unroll"
     }
 
-    fn run(&self, scop: &mut Scop, _: &mut PassContext) -> Result<Preserved> {
+    fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
+        let is_moved = !context.keeps_statements && super::recount::centre_windows(scop)?;
         let (tree, before) = (scop.schedule.clone(), scop.stmts.len());
         let unrolled = visit(scop, &tree, 0)?;
         if scop.stmts.len() > before {
             scop.schedule = unrolled;
         }
-        Ok(Preserved::unless(scop.stmts.len() > before))
+        Ok(Preserved::unless(is_moved || scop.stmts.len() > before))
     }
 }
 

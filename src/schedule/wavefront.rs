@@ -6,9 +6,11 @@ use super::recount::recount;
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr};
 use crate::isl::Result;
-use crate::scop::{LoopId, LoopKind, Scop, StmtId};
+use crate::scop::{LoopId, LoopKind, Member, Scop, StmtId, TileSize, Tree};
 
 const MAX_SKEW: i64 = 3;
+/// The rows of a scalar wavefront: enough to hide latency, and few enough for the cache.
+const SCALAR_ROWS: i64 = 8;
 /// More vectors hide a longer recurrence, and leave larger triangles at the ends.
 const SWEEP_VECTORS: [u32; 5] = [1, 2, 3, 4, 6];
 
@@ -104,6 +106,17 @@ impl Search<'_> {
         {
             return;
         }
+        // As scalars, the rows of a wavefront still overlap.
+        let rows = Member::of_loop(model.scop, self.loop_at(group, row), group);
+        let wavefronts =
+            [row, step].iter().fold(self.as_written(group, placed | free), |tree, &depth| {
+                tree.in_loop(model.scop, self.loop_at(group, depth), LoopKind::Plain)
+            });
+        best.improve(self.plan(
+            Tree::Tile(rows, TileSize::fixed(SCALAR_ROWS, SCALAR_ROWS), Box::new(wavefronts)),
+            placed,
+            0.0,
+        ));
         let Some(lanes) = model.lanes(group, row) else { return };
         let steps = self.as_written(group, placed | 1 << row);
         for vectors in SWEEP_VECTORS {

@@ -129,7 +129,8 @@ impl Scop {
         self.pairs(a, b, &Cond::any(earlier))
     }
 
-    fn unnamed_pairs(&self, inputs: usize, outputs: usize, cond: &Cond) -> Result<Map> {
+    /// `{ [x] -> [y] : cond }`, where the counters of `cond` are those of `x`, then those of `y`.
+    pub(crate) fn unnamed_pairs(&self, inputs: usize, outputs: usize, cond: &Cond) -> Result<Map> {
         let both = cond.restrict(&Set::universe(&set_space(self.ctx(), inputs + outputs)?)?)?;
         Map::from_range(&both)?.move_dims(Dim::In, 0, Dim::Out, 0, inputs)
     }

@@ -2,6 +2,7 @@
 //! tying down the schedule.
 
 mod borders;
+mod branches;
 mod dead_code;
 mod delicm;
 mod edit;

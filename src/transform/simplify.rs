@@ -38,6 +38,7 @@ impl ScopPass for Simplify {
         for stmt in scop.schedule.stmts() {
             merge_with_earlier(scop, stmt, context)?;
         }
+        super::branches::join_stores(scop, context)?;
         for stmt in scop.schedule.stmts() {
             remove_overwritten(scop, stmt, context)?;
         }

@@ -248,3 +248,48 @@ fn threads_pass_on_their_errno() {
         assert_eq!(trial.agrees(&Input { threads: 3, ..Input::new(&[size]) }).forks, 1, "{trial}");
     }
 }
+
+#[test]
+fn the_stores_of_all_branches_become_one() {
+    let source = "void f(int n, int8_t a[n], int T[n + 1][n + 1]) {
+        for (int i = 0; i <= n; i++) for (int j = 0; j <= n; j++) {
+            if (i == 0 || j == 0) T[i][j] = 0;
+            else if (a[i - 1] == a[n - j]) T[i][j] = T[i - 1][j - 1] + 1;
+            else if (T[i - 1][j] >= T[i][j - 1]) T[i][j] = T[i - 1][j];
+            else T[i][j] = T[i][j - 1];
+        }
+    }";
+    check(source, "swept", &[1, 17, 70]);
+}
+
+#[test]
+fn a_window_in_absolute_coordinates_runs_in_lanes() {
+    let source = "void f(int n, int A[n][n], int B[n][n]) {
+        for (int y = 0; y < n; y++) for (int x = 0; x < n; x++) {
+            int most = 0;
+            for (int v = y - n / 20; v <= y + n / 20; v++) for (int u = x - 5; u <= x + 5; u++)
+                if (v >= 0 && v < n && u >= 0 && u < n) most = max(most, A[v][u]);
+            B[y][x] = most;
+        }
+    }";
+    check(source, "vectorized", &[1, 9, 61]);
+}
+
+#[test]
+fn each_sweep_of_a_line_solver_has_its_own_scratch_line() {
+    let source = "void f(int n, double U[n][n], double P[n][n]) {
+        for (int t = 0; t < n % 4; t++) {
+            for (int i = 0; i < n; i++) {
+                P[i][0] = 1.0;
+                for (int j = 1; j < n; j++) P[i][j] = U[j][i] / (P[i][j - 1] + 3.0);
+                for (int j = n - 2; j >= 0; j--) U[j][i] = P[i][j] * U[j + 1][i];
+            }
+            for (int i = 1; i < n; i++) {
+                P[i][0] = 2.0;
+                for (int j = 1; j < n - 1; j++) P[i][j] = U[i][j] / (P[i][j - 1] + 3.0);
+                for (int j = n - 2; j >= 0; j--) U[i][j] = P[i][j] + U[i][j + 1];
+            }
+        }
+    }";
+    check(source, "privatized `P`", &[3, 18, 43]);
+}

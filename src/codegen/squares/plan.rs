@@ -89,17 +89,19 @@ impl Emitter<'_, '_> {
                 accesses.push(self.access(place, each.counter, guard.is_some(), writes));
             }
         }
-        if operations * self.tile.copies.len() * usize::from(lanes)
-            > LoopKind::MAX_SQUARE_OPERATIONS
-        {
-            return None;
-        }
+
         let mut squares = families(&accesses, REACH.rows.min(i64::from(lanes) - 1), sweep);
         // Only a sweep has code that can run the steps before the first square.
         if !sweep && squares.trail() > 0 {
             squares = families(&accesses, 0, sweep);
         }
-        (!squares.families.is_empty() && (sweep || squares.trail() == 0)).then_some(squares)
+        let goes_lane_by_lane = |access: &&Access| {
+            access.moves.is_some() && !squares.members.contains_key(&key(&access.place, &[]))
+        };
+        operations += accesses.iter().filter(goes_lane_by_lane).count() * usize::from(lanes);
+        let fits = operations * self.tile.copies.len() * usize::from(lanes)
+            <= LoopKind::MAX_SQUARE_OPERATIONS;
+        (fits && !squares.families.is_empty() && (sweep || squares.trail() == 0)).then_some(squares)
     }
 
     fn access(&self, place: Place, step: Var, is_guarded: bool, writes: bool) -> Access {

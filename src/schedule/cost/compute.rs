@@ -297,11 +297,12 @@ impl Model<'_> {
                     && self.stores_under_mask(stmt)
                 {
                     // Of plain stores to one place, only the last row's is left.
-                    let is_guarded =
-                        self.scop.stmts[stmt].assignment().is_some_and(|it| it.guard.is_some());
-                    ports.stores +=
-                        shape.frequency(if is_guarded { Depths::MAX } else { target.varies })
-                            * MASKED_STORE;
+
+                    ports.stores += shape.frequency(if target.is_guarded {
+                        Depths::MAX
+                    } else {
+                        target.varies
+                    }) * MASKED_STORE;
                 }
                 // Other things being equal, stores should go along their rows.
                 if levels
@@ -346,8 +347,8 @@ impl Model<'_> {
                 Some((rows, ..)) => {
                     let width = rows.kind.width();
                     width
-                        * (1.5 * width + 0.5 * width * level.trips / rows.trips)
-                        * 0.4
+                        * (1.2 * width + 0.5 * width * level.trips / rows.trips)
+                        * 0.25
                         * nodes.len() as f64
                 }
                 None => own,
@@ -357,9 +358,16 @@ impl Model<'_> {
         let latency =
             self.recurrence(stmts, levels, &nodes) + if spills > 0.0 { FORWARDING } else { 0.0 };
         let runs = levels.iter().map(|level| steps(level) / level.trips).product::<f64>()
-            * stmts.iter().map(|&stmt| self.facts[stmt].count).fold(0.0, f64::max);
+            * stmts
+                .iter()
+                .map(|&stmt| {
+                    self.facts[stmt].count
+                        / if shape.lanes.is_some() { self.sizes.filled[stmt] } else { 1.0 }
+                })
+                .fold(0.0, f64::max);
         let copies = if ours { shape.copies(Depths::MAX) } else { LLVM_COPIES };
-        if ports.scattered > MAX_SCATTERED && ours || ports.scatters && !ours {
+        if ports.scattered > MAX_SCATTERED && ours || ports.scatters && (!ours || shape.is_sweep())
+        {
             return f64::INFINITY;
         }
         // LLVM packs scalar statements that store side by side into short vectors.
@@ -463,6 +471,22 @@ impl Model<'_> {
         if !writes && shape.rows.is_some_and(is_shared) {
             times /= shape.rows(reference.varies);
         }
+        // Where the hardware has no masks, LLVM tests each lane. That is at least a lot of code.
+        if let Some((level, lanes, _)) = shape
+            .along_lanes(reference.varies)
+            .filter(|_| !self.target.masks(8 * reference.bytes as u32))
+        {
+            let shared = shape.rows.map_or(0, |rows| 1 << rows.depth) | 1 << level.depth;
+            let mut inside = shape.levels.iter().skip_while(|other| other.id != level.id).skip(1);
+            if reference.is_guarded && !shape.is_sweep() {
+                ports.instructions += times * lanes * 3.0;
+                ports.scattered = ports.scattered.max(times * lanes);
+            } else if !shape.is_sweep()
+                && inside.any(|other| self.sizes.ties[other.id] & shared != 0)
+            {
+                ports.scattered = ports.scattered.max(times * lanes / 2.0);
+            }
+        }
         // Prefetchers lose track of a stream that is read in turns from several places of one page.
         if shape.rows.is_some_and(|rows| {
             matches!(rows.kind, LoopKind::Unroll(_))
@@ -499,10 +523,14 @@ impl Model<'_> {
             && !is_irregular
             && lanes <= LoopKind::MAX_SQUARE_LANES.into()
             && operations as f64 * shape.copies(Depths::MAX) * lanes <= LoopKind::MAX_SQUARE_OPERATIONS as f64
+            && fellows().any(|other| !other.is_guarded)
+            && stores().all(|one| !one.is_guarded && stores().all(|other| one.address == other.address))
             // A square cannot be held back while the same array is read another way.
             && (stores().next().is_none() || fellows().all(|other| other.pattern == reference.pattern));
         if !has_squares {
             ports.scatters |= writes;
+            // A lane that may be off needs a test.
+            ports.instructions += times * lanes * if reference.is_guarded { 3.0 } else { 0.0 };
             ports.scattered = ports.scattered.max(times * lanes);
             ports.instructions += times * lanes * if is_irregular { 3.0 } else { 0.5 };
             ports.access(times, lanes, writes);

@@ -31,6 +31,8 @@ pub(super) struct Reference {
     /// The read; `None` for the target.
     pub node: Option<NodeId>,
     pub bytes: f64,
+    /// Data decide whether it happens.
+    is_guarded: bool,
     /// The loops on which the address depends.
     pub varies: Depths,
     /// Those along which it steps by exactly one element, either way.
@@ -42,7 +44,7 @@ pub(super) struct Reference {
     /// Those whose iterations come back to the same elements, at once or after a few.
     pub reused: Depths,
     /// Those along which the next iteration's element is also read by this one.
-    shifted: Depths,
+    pub shifted: Depths,
     /// The array is a temporary, which takes memory only as far as the schedule expands it.
     pub temporary: bool,
     /// For a temporary, how many outer loops have their counters as its first subscripts everywhere.
@@ -50,6 +52,7 @@ pub(super) struct Reference {
     private_depth: usize,
     /// Equal for references that one register can address, as they lie constant distances apart.
     pointer: Expr,
+    address: Expr,
     /// An index into [`Model::patterns`].
     pattern: usize,
 }
@@ -332,6 +335,10 @@ impl<'a> Model<'a> {
             array: place.array,
             node,
             bytes: bytes as f64,
+            is_guarded: match node {
+                Some(id) => matches!(scop.nodes[id], Node::Read(_, Some(_))),
+                None => scop.stmts[stmt].assignment().is_some_and(|it| it.guard.is_some()),
+            },
             varies,
             contiguous,
             close,
@@ -350,6 +357,7 @@ impl<'a> Model<'a> {
                 0
             },
             pointer: &address - address.constant(),
+            address: address.clone(),
             pattern,
         }
     }
