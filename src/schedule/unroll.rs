@@ -157,11 +157,22 @@ fn joined(scop: &mut Scop, first: StmtId, second: StmtId) -> Result<Option<Assig
     let (Some(earlier), Some(later)) = (a.assignment().cloned(), b.assignment().cloned()) else {
         return Ok(None);
     };
-    let is_other =
-        |place: &&Place| place.array == later.target.array && !place.same_as(&later.target);
+    let may_be_target = |place: &&Place| {
+        let same = place
+            .subscripts
+            .iter()
+            .zip(&later.target.subscripts)
+            .map(|(one, other)| Cond::equal(one, other));
+        let is_apart = || Cond::all(same).restrict(&b.domain)?.is_empty();
+        let bytes = scop.arrays[place.array].element_bytes;
+        let are_elements = [place.ty, later.target.ty].iter().all(|ty| ty.lane_bytes() == bytes);
+        place.array == later.target.array
+            && !place.same_as(&later.target)
+            && !(are_elements && is_apart().unwrap_or(false))
+    };
     if earlier.guard.or(later.guard).is_some()
         || !earlier.target.same_as(&later.target)
-        || scop.nodes.reads(&later.roots()).iter().any(is_other)
+        || scop.nodes.reads(&later.roots()).iter().any(may_be_target)
         || scop.sets_errno(first)
         || !a.domain.reset_tuple_id()?.is_equal(&b.domain.reset_tuple_id()?)?
     {
