@@ -248,8 +248,8 @@ impl Driver<'_> {
                 "data decide whether an inner loop runs, and skipping it may be what makes the nest fast",
             ));
         }
-        if ids.len() > 1 && schedule::has_product(&scop) {
-            return Ok(Outcome::TooCoarse("a product gains nothing from its neighbours"));
+        if ids.len() > 1 && !schedule::may_fuse(&scop) {
+            return Ok(Outcome::TooCoarse("the nests do not look like a pipeline"));
         }
         let mut context = PassContext::new(self.target, options);
         context.scratch = self.detector.scratch_arrays(&region, &scop);

@@ -86,8 +86,12 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
     };
     let root = lowering.node(&scop.schedule, &scope)?;
     let worthwhile = worth::of_region(scop, &scope)?;
+    let is_shared =
+        |node: &Tree| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. });
+    let wants_threads =
+        if scop.schedule.any(&is_shared) { worth::of_runtime(scop, &scope)? } else { false.into() };
     let Lowering { scop, setup, layouts, locals, .. } = lowering;
-    let ast = IslAst { scop, setup, layouts, root, worthwhile, locals };
+    let ast = IslAst { scop, setup, layouts, root, worthwhile, wants_threads, locals };
     range::check(&ast)?;
     Ok(ast)
 }

@@ -35,6 +35,8 @@ pub struct IslAst {
     pub root: Ast,
     /// A condition on the parameters: whether there is enough work to make up for the overhead.
     pub worthwhile: Cond,
+    /// A condition on the parameters: whether there is enough work to think of threads.
+    pub wants_threads: Cond,
     /// All local variables have lower numbers.
     pub locals: u32,
 }

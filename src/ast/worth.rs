@@ -3,7 +3,7 @@
 use super::lower::Scope;
 use crate::expr::{Bounds, Cond, Expr, Var, map_of, set_space};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{Member, Scop, StmtId, Tree};
+use crate::scop::{LoopKind, Member, Scop, StmtId, Tree};
 
 /// Instances that make up for the checks and the call.
 const PLAIN_WORK: i64 = 2_000;
@@ -15,6 +15,10 @@ const PACKED_REUSE: i64 = 4;
 const THREADED_WORK: i64 = 150_000;
 /// Instances that make up for a barrier among threads that are running already.
 const TEAM_WORK: i64 = 50_000;
+/// Instances of a whole region below which the runtime is left asleep.
+const RUNTIME_WORK: i64 = 400_000;
+/// How many instances in a register tile count as one.
+const JAMMED_SPEED: i64 = 4;
 
 /// The least value of some expressions on their domains, and a positive bound on how many lie
 /// between that and the greatest.
@@ -102,10 +106,23 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
 }
 
 pub(super) fn of_threads(scop: &Scop, scope: &Scope) -> Result<Cond> {
-    Ok(Cond::le(
-        if scope.in_team { TEAM_WORK } else { THREADED_WORK },
-        heaviest(scop, scope)?.iter().map(|(_, extents)| volume(extents)).sum::<Expr>(),
-    ))
+    has_work(scop, scope, if scope.in_team { TEAM_WORK } else { THREADED_WORK })
+}
+
+/// Whether a region is worth asking the runtime about threads, which may have to start it.
+pub(super) fn of_runtime(scop: &Scop, scope: &Scope) -> Result<Cond> {
+    has_work(scop, scope, RUNTIME_WORK)
+}
+
+fn has_work(scop: &Scop, scope: &Scope, least: i64) -> Result<Cond> {
+    let is_jammed = |stmt: StmtId| {
+        scop.schedule
+            .any(&|node| matches!(node, Tree::Loop(_, LoopKind::Jam(_), _)) && node.holds(stmt))
+    };
+    let work = |(stmt, extents): &(StmtId, Vec<Expr>)| {
+        volume(extents).div(if is_jammed(*stmt) { JAMMED_SPEED } else { 1 })
+    };
+    Ok(Cond::le(least, heaviest(scop, scope)?.iter().map(work).sum::<Expr>()))
 }
 
 fn first_pack(tree: &Tree, stmt: StmtId) -> Option<&crate::scop::Pack> {

@@ -173,10 +173,17 @@ impl Emitter<'_, '_> {
             .schedule
             .any(&|node| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. }))
         {
-            let (most, stride) = (
-                self.keeping_errno(|this| this.ask_runtime("omp_get_max_threads")),
-                self.expr(&private),
-            );
+            // A size that overflows only makes this guess wrong.
+            let checking = self.overflowed.take();
+            let wanted = self
+                .nested(|this| if this.unit.always { None } else { this.test(&ast.wants_threads) });
+            let asked = self.value_if(wanted, Type::I64, |this| {
+                this.keeping_errno(|this| this.ask_runtime("omp_get_max_threads"))
+            });
+            let one = self.int(1);
+            let most = self.binary(BinaryOp::SMax, asked, one);
+            self.overflowed = checking;
+            let stride = self.expr(&private);
             let (most, stride) = (self.name(most), self.name(stride));
             let sets_errno =
                 ast.scop.schedule.stmts().into_iter().any(|stmt| ast.scop.sets_errno(stmt));

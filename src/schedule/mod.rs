@@ -29,7 +29,7 @@ mod unroll;
 mod wavefront;
 
 pub use collapse::Collapse;
-pub(crate) use shift::has_product;
+pub(crate) use shift::may_fuse;
 pub use unroll::Unroll;
 
 use self::choice::Choice;

@@ -18,11 +18,18 @@ use crate::scop::{LoopId, Member, Scop, StmtId, Tree};
 
 /// A loop with fewer iterations than this, at nominal sizes, is a border.
 const LONG: f64 = 48.0;
+/// As they come from the builder.
+const MAX_STATEMENTS: usize = 32;
 /// A longer body runs out of registers and of prefetchers.
 const MAX_NODES: usize = 300;
 
+/// Whether several nests are worth a search together. A product gains nothing from its neighbours.
+pub(crate) fn may_fuse(scop: &Scop) -> bool {
+    scop.schedule.stmts().len() <= MAX_STATEMENTS && !has_product(scop)
+}
+
 /// Whether some statement has three loops of unknown length, and reuses each operand along one.
-pub(crate) fn has_product(scop: &Scop) -> bool {
+fn has_product(scop: &Scop) -> bool {
     scop.schedule.stmts().into_iter().any(|stmt| {
         let loops = &scop.stmts[stmt].loops;
         let is_long = |&depth: &usize| !matches!(constant_range(scop, loops[depth], &[stmt]), Ok(Some((low, high))) if high - low < LONG as i64);

@@ -117,7 +117,11 @@ impl Search<'_> {
             placed,
             0.0,
         ));
-        let Some(lanes) = model.lanes(group, row) else { return };
+        // Only squares pass values from lane to lane in registers.
+        let mut targets = group.iter().filter_map(|&stmt| model.facts[stmt].references.last());
+        let has_squares = targets
+            .any(|it| it.contiguous >> step & 1 == 1 && (it.varies & !it.close) >> row & 1 == 1);
+        let Some(lanes) = model.lanes(group, row).filter(|_| has_squares) else { return };
         let steps = self.as_written(group, placed | 1 << row);
         for vectors in SWEEP_VECTORS {
             let kind = LoopKind::Sweep { lanes: lanes.min(LoopKind::MAX_SQUARE_LANES), vectors };

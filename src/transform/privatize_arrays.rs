@@ -39,6 +39,8 @@ impl ScopPass for PrivatizeArrays {
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved> {
         let mut scratch = written(scop);
         scratch.retain(|&array| context.target.hosted && looks_like_scratch(scop, array));
+        // The nests that fill a plane have loops enough of their own, and copies of it are large.
+        let most_dims = if context.options.force { usize::MAX } else { 1 };
         let mut found = Vec::new();
         for &array in &scratch {
             let lifetimes = lifetimes(scop, array);
@@ -47,7 +49,10 @@ impl ScopPass for PrivatizeArrays {
             {
                 continue;
             }
-            match (attempt(scop, || plans(scop, array, &lifetimes)), typical_place(scop, array)) {
+            match (
+                attempt(scop, || plans(scop, array, &lifetimes, most_dims)),
+                typical_place(scop, array),
+            ) {
                 (plans, Some(element)) if !plans.is_empty() => found.push((element, plans)),
                 _ => context.remark(format!(
                     "`{}` may pass values from one iteration to another",
@@ -153,7 +158,12 @@ fn move_users(scop: &mut Scop, array: ArrayId, users: &[StmtId], moved: &dyn Fn(
 }
 
 /// A plan for each of the `lifetimes`; none unless all are private to equally many loops.
-fn plans(scop: &Scop, array: ArrayId, lifetimes: &[Vec<StmtId>]) -> Result<Vec<Plan>> {
+fn plans(
+    scop: &Scop,
+    array: ArrayId,
+    lifetimes: &[Vec<StmtId>],
+    most_dims: usize,
+) -> Result<Vec<Plan>> {
     let mut depths = Vec::new();
     for users in lifetimes {
         let mut apart = scop.clone();
@@ -194,7 +204,7 @@ fn plans(scop: &Scop, array: ArrayId, lifetimes: &[Vec<StmtId>]) -> Result<Vec<P
         let dims: Vec<usize> =
             (0..places[0].subscripts.len()).filter(|dim| !fixed.contains(dim)).collect();
         // A deeper copy would be taken for the heart of the nest.
-        if Some(depth + dims.len()) > deepest {
+        if Some(depth + dims.len()) > deepest || dims.len() > most_dims {
             return Ok(Vec::new());
         }
         let mut last = last_of_all.clone();
