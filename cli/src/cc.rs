@@ -119,7 +119,11 @@ fn spelling(option: &clap::Arg) -> String {
 
 fn options_help() -> String {
     let line = |option: &clap::Arg| {
-        format!("\n  {:36}{}", spelling(option), option.get_help().cloned().unwrap_or_default())
+        format!(
+            "\n  {}\n          {}",
+            spelling(option),
+            option.get_help().cloned().unwrap_or_default()
+        )
     };
     format!("Options:{}", options_parser().get_arguments().map(line).collect::<String>())
 }

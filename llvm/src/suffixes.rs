@@ -18,7 +18,7 @@ pub fn set_off(function: Function) {
     let names: HashSet<String> = values.chain(function.blocks().map(|it| it.name())).collect();
     let split = |name: &str| {
         let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
-        let cut = (stem.len()..name.len()).rfind(|&cut| names.contains(&name[..cut]))?;
+        let cut = (stem.len()..name.len()).find(|&cut| names.contains(&name[..cut]))?;
         Some((name[..cut].to_owned(), name[cut..].to_owned()))
     };
     let mut uses: HashMap<String, usize> = HashMap::new();

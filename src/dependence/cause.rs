@@ -87,7 +87,7 @@ impl Dependence {
             .collect();
         let when = if gaps.is_empty() { "just before".into() } else { gaps.join(" and ") };
         let what = if scop.is_scalar(self.array) { "the value" } else { "an element" };
-        let array = &scop.arrays[self.array].name;
+        let array = scop.variable(self.array);
         Ok(format!("{second} {now} {what} of `{array}` that {first} {before} {when}"))
     }
 }

@@ -201,7 +201,10 @@ impl Slicer<'_> {
                 && !found.iter().any(|((known, _), _)| slope(known) == slope(expr))
             {
                 let words = format!("{} {how}", text::in_counters(self.scop, stmt, expr));
-                found.push(((expr.clone(), size.clamp(1, TILE)), words));
+                // A steep cut needs more room, to show as a slope.
+                let steepest = slope(expr).terms().iter().map(|it| it.coefficient.abs()).max();
+                let most = TILE.saturating_mul(steepest.unwrap_or(1));
+                found.push(((expr.clone(), size.clamp(1, most)), words));
             }
         };
         for node in self.scop.schedule.path_to(stmt) {

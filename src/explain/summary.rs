@@ -105,6 +105,10 @@ fn orders(scop: &Scop) -> Vec<String> {
             None => orders.push((line, order, weight)),
         }
     }
+    // A loop with no line among loops with lines is one of ours, such as that of a `memcpy`.
+    if orders.iter().any(|(line, ..)| line.is_some()) {
+        orders.retain(|(line, ..)| line.is_some());
+    }
     let is_single = orders.len() == 1;
     let note = |(line, order, _): (Option<u32>, String, _)| match line.filter(|_| !is_single) {
         Some(line) => format!("order at line {line}: {order}"),
@@ -136,30 +140,23 @@ fn order(scop: &Scop, stmt: StmtId) -> (String, usize) {
 }
 
 fn scratch(scop: &Scop, ast: &IslAst) -> Vec<String> {
-    let mut names = Vec::new();
-    for stmt in scop.schedule.stmts() {
-        for node in scop.schedule.path_to(stmt) {
-            let Tree::Pack(pack, _) = node else { continue };
-            for place in scop.nodes.reads(&[pack.operand]) {
-                add_new(&mut names, format!("`{}`", scop.arrays[place.array].name));
-            }
+    let (mut packed, mut copied) = (Vec::new(), Vec::new());
+    for node in scop.schedule.stmts().into_iter().flat_map(|stmt| scop.schedule.path_to(stmt)) {
+        let Tree::Pack(pack, _) = node else { continue };
+        for place in scop.nodes.reads(&[pack.operand]) {
+            add_new(&mut packed, format!("`{}`", scop.variable(place.array)));
         }
-    }
-    if !names.is_empty() {
-        names = vec![format!("packed blocks of {}", list(&names))];
     }
     for (&array, layout) in &ast.layouts {
         if let Layout::Memory { base: Base::Scratch { padded: false, .. }, .. } = layout {
-            add_new(
-                &mut names,
-                format!(
-                    "copies of `{}`",
-                    ast.scop.arrays[array].name.trim_start_matches("copy of ")
-                ),
-            );
+            add_new(&mut copied, format!("`{}`", ast.scop.variable(array)));
         }
     }
-    names
+    let kinds = [("packed blocks", packed), ("copies", copied)].into_iter();
+    kinds
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(kind, names)| format!("{kind} of {}", list(&names)))
+        .collect()
 }
 
 /// The assumptions, with those about pairs of arrays gathered by array.

@@ -8,6 +8,7 @@ mod assumption;
 mod body;
 pub(crate) mod builder;
 pub(crate) mod detect;
+mod names;
 mod print;
 mod rejection;
 mod rows;

@@ -49,6 +49,16 @@ fn names_are_those_of_the_source() {
 }
 
 #[test]
+fn scratch_memory_is_named_after_its_variable() {
+    let source = "void f(int n, float *a, float *b) {
+        _Pragma(\"clang loop distribute(enable)\")
+        for (int i = 1; i < n; i++) { float sum = 0; for (int j = 0; j < n; j++) sum += a[j] * i; b[i] = b[i - 1] / sum; b[n + i] = sum; }
+        }";
+    let text = Folder::with(&[("a.c", source)]).run("polyloom explain a.c -- -ffp-contract=off");
+    assert_has(&text, &["scratch memory: copies of `sum`"]);
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let line = b"\t/* gr\xf6\xdfe */ for (int i = 0; i < n; i++) g(i);";
     let source =
