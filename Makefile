@@ -27,6 +27,7 @@ bench: build
 # Under sudo there is seldom a Cargo, so it installs what `make build` has left.
 install: $(if $(SUDO_USER),,build)
 	scripts/install.sh "$(DESTDIR)$(PREFIX)" "$(RELEASE)"
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig || true; fi
 
 uninstall:
 	scripts/install.sh "$(DESTDIR)$(PREFIX)" --remove

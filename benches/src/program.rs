@@ -92,8 +92,8 @@ mod tests {
 
     #[test]
     fn overlapping_filters_choose_a_program_once() {
-        let chosen = names(&["nchw", "conv_"], false).unwrap();
-        assert_eq!(chosen, ["conv_depthwise_nhwc", "conv_nchw"]);
+        let chosen = names(&["_jik", "dgemm_j"], false).unwrap();
+        assert_eq!(chosen, ["dgemm_jik", "dgemm_jki"]);
     }
 
     #[test]
