@@ -57,7 +57,7 @@ pub fn render(compilers: &[Compiler], rows: &[Row]) -> String {
             rect width="100%" height="100%" fill="#fff" {}
             text x=(LEFT) y="24" font-size="15" font-weight="bold" { "Speed-up over clang -O3 -march=native" }
             (legend(&shown))
-            @for power in scale.0..=scale.1 {
+            @for power in (scale.0..=scale.1).filter(|power| power % ((scale.1 - scale.0) / 12 + 1) == 0) {
                 @let x = scale.x(2f64.powi(power));
                 line x1=(x) x2=(x) y1=(TOP - 4.0) y2=(bottom) stroke=(if power == 0 { "#555" } else { "#e2e2e2" }) {}
                 text x=(x) y=(TOP - 10.0) text-anchor="middle" fill="#666" {

@@ -59,6 +59,8 @@ struct Findings {
     nests: Vec<Record>,
     /// Those in system headers.
     foreign: Vec<Record>,
+    /// The file is IR, which names its own processor.
+    is_ir: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -94,7 +96,7 @@ fn find(args: &Args) -> Result<Findings> {
         _ => true,
     };
     let (nests, foreign) = nests.into_iter().partition(is_own);
-    Ok(Findings { nests, foreign })
+    Ok(Findings { nests, foreign, is_ir: own_files.is_none() })
 }
 
 /// The verdicts, and the files that were read other than system headers. IR has no list of them.
@@ -126,7 +128,7 @@ fn words_of_rule(rule: &str) -> Vec<String> {
     rule.split_ascii_whitespace().map(|word| word.replace('\0', " ")).collect()
 }
 
-fn summary(Findings { nests, foreign }: &Findings, args: &Args) -> String {
+fn summary(Findings { nests, foreign, is_ir }: &Findings, args: &Args) -> String {
     let count = |nests: &[Record]| {
         let optimized = nests.iter().filter(|nest| nest.is_optimized()).count();
         let plural = if nests.len() == 1 { "" } else { "s" };
@@ -144,7 +146,7 @@ fn summary(Findings { nests, foreign }: &Findings, args: &Args) -> String {
     }
     let names_cpu =
         |arg: &OsString| ["-march", "-mcpu"].iter().any(|it| arg.to_string_lossy().starts_with(it));
-    if !nests.is_empty() && !args.args.iter().any(names_cpu) {
+    if !nests.is_empty() && !is_ir && !args.args.iter().any(names_cpu) {
         text += "\nthese are for the oldest processors; for this one, add `-- -march=native`";
     }
     text
