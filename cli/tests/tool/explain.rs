@@ -52,7 +52,11 @@ fn names_are_those_of_the_source() {
 fn scratch_memory_is_named_after_its_variable() {
     let source = "void f(int n, float *a, float *b) {
         _Pragma(\"clang loop distribute(enable)\")
-        for (int i = 1; i < n; i++) { float sum = 0; for (int j = 0; j < n; j++) sum += a[j] * i; b[i] = b[i - 1] / sum; b[n + i] = sum; }
+        for (int i = 1; i < n; i++) {
+          float sum = 0;
+          for (int j = 0; j < n; j++) sum += a[j] * i;
+          b[i] += b[i - 1] / sum;
+        }
         }";
     let text = Folder::with(&[("a.c", source)]).run("polyloom explain a.c -- -ffp-contract=off");
     assert_has(&text, &["scratch memory: copies of `sum`"]);
