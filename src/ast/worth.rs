@@ -12,11 +12,11 @@ const PACKED_WORK: i64 = 8_000;
 /// How often a packed operand must be used.
 const PACKED_REUSE: i64 = 4;
 /// Instances that make up for waking the threads and waiting for them.
-const THREADED_WORK: i64 = 150_000;
+const THREADED_WORK: i64 = 250_000;
 /// Instances that make up for a barrier among threads that are running already.
-const TEAM_WORK: i64 = 50_000;
+const TEAM_WORK: i64 = 120_000;
 /// Instances of a whole region below which the runtime is left asleep.
-const RUNTIME_WORK: i64 = 400_000;
+const RUNTIME_WORK: i64 = 1_000_000;
 /// How many instances in a register tile count as one.
 const JAMMED_SPEED: i64 = 4;
 

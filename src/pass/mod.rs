@@ -74,6 +74,8 @@ pub struct PassContext<'a> {
     /// The expected cycles of the original, once a pass has estimated them. `speed` is relative to
     /// this, so that two versions of one Scop can be compared.
     pub original_cycles: Option<f64>,
+    /// The original computes in 32 bits what a pass has narrowed.
+    pub was_wider: bool,
     /// Arrays in memory that was allocated for the region, and that nothing reads after it.
     pub scratch: Vec<ArrayId>,
     /// Why the region is not worth more work. Setting it ends the pipeline.
@@ -100,6 +102,7 @@ impl<'a> PassContext<'a> {
             keeps_statements: false,
             speed: 1.0,
             original_cycles: None,
+            was_wider: false,
             scratch: Vec::new(),
             stopped: None,
             is_directed: false,

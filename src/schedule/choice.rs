@@ -105,7 +105,9 @@ impl Choice {
 fn original_cost(model: &mut Model, context: &PassContext) -> f64 {
     model.plain_loops =
         if context.was_irregular { PlainLoops::Scalar } else { PlainLoops::Original };
+    let least_bits =
+        std::mem::replace(&mut model.least_bits, if context.was_wider { 32 } else { 8 });
     let cost = model.cost(&model.scop.schedule, 0) + model.paging(&context.scratch);
-    model.plain_loops = PlainLoops::Generated;
+    (model.plain_loops, model.least_bits) = (PlainLoops::Generated, least_bits);
     cost
 }

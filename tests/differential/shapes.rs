@@ -293,3 +293,17 @@ fn each_sweep_of_a_line_solver_has_its_own_scratch_line() {
     }";
     check(source, "privatized `P`", &[3, 18, 43]);
 }
+
+#[test]
+fn arithmetic_on_bytes_is_narrowed_only_where_nothing_is_lost() {
+    let source = "void f(int n, uint8_t A[n + 1][n + 1], int8_t S[n][n], uint8_t B[n][n]) {
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) {
+            int sum = (A[i][j] ^ 255) * 60 + A[i + 1][j + 1] * 50 - S[i][j] * 3;
+            B[i][j] = select(sum > 15000, min(sum / 9, 255), max(sum >> 6, A[i][j + 1] - 100));
+        }
+    }";
+    check(&source.replace("* 60", "* 30"), "narrowed", &[1, 19, 70]);
+    let wide = Kernel::new(&source.replace("* 60", "* 600"));
+    let trial = wide.forced(&Target::AVX2);
+    assert!(trial.runs(&[19]).transforms().all(|it| !it.contains("narrowed")), "{trial}");
+}

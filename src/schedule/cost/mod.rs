@@ -99,6 +99,8 @@ pub(super) struct Model<'a> {
     temporaries: BTreeMap<ArrayId, Vec<(StmtId, Depths)>>,
     private_depths: BTreeMap<ArrayId, usize>,
     pub plain_loops: PlainLoops,
+    /// No lane is taken to have fewer bits than this.
+    pub least_bits: u32,
     /// The count of the busiest statement.
     most_instances: f64,
     patterns: Vec<Pattern>,
@@ -220,6 +222,7 @@ impl<'a> Model<'a> {
             temporaries: BTreeMap::new(),
             private_depths: BTreeMap::new(),
             plain_loops: PlainLoops::Generated,
+            least_bits: 8,
             most_instances: 0.0,
             patterns: Vec::new(),
             halos: Vec::new(),
@@ -499,7 +502,7 @@ impl<'a> Model<'a> {
     /// The lanes of a vector of the widest type that `stmts` compute along the loop at `depth`;
     /// `None` if they cannot be vectorized.
     pub fn lanes(&self, stmts: &[StmtId], depth: usize) -> Option<u16> {
-        let mut widest = 8;
+        let mut widest = self.least_bits;
         for &stmt in stmts {
             let target = self.scop.stmts[stmt].assignment()?.target.ty;
             let varying =
