@@ -18,7 +18,7 @@ use crate::{Nest, Options, Replacement, Target, Verdict, codegen, schedule, tran
 
 /// The passes that run unless [`Options::passes`] names others.
 pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
-    privatize,split-borders,collapse,narrow,schedule";
+    privatize,split-borders,collapse,unmask,narrow,schedule";
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
@@ -45,6 +45,7 @@ pub fn passes() -> Vec<Rc<dyn ScopPass>> {
         Rc::new(transform::Privatize),
         Rc::new(transform::PrivatizeArrays),
         Rc::new(transform::SplitBorders),
+        Rc::new(transform::Unmask),
         Rc::new(transform::Narrow),
         Rc::new(transform::DeadCode),
         Rc::new(transform::Expand),

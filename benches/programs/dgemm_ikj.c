@@ -1,7 +1,7 @@
 /* Double-precision C += A * B in the loop order i, k, j. */
 #include "dgemm.h"
 
-NOINLINE void kernel(int m, int n, int p, const double *a, const double *b, double *c)
+NOINLINE void kernel(int m, int n, int p, const real *a, const real *b, real *c)
 {
     for (int i = 0; i < m; i++)
         for (int k = 0; k < p; k++)

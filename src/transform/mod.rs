@@ -16,6 +16,7 @@ mod privatize_arrays;
 mod prune;
 mod reload;
 mod simplify;
+mod unmask;
 mod zone;
 
 pub use borders::SplitBorders;
@@ -30,6 +31,7 @@ pub use privatize::Privatize;
 pub use privatize_arrays::PrivatizeArrays;
 pub use prune::Prune;
 pub use simplify::Simplify;
+pub use unmask::Unmask;
 
 use crate::isl::Result;
 use crate::scop::{ArrayId, Assignment, Node, Place, Scop, StmtId};

@@ -307,3 +307,23 @@ fn arithmetic_on_bytes_is_narrowed_only_where_nothing_is_lost() {
     let trial = wide.forced(&Target::AVX2);
     assert!(trial.runs(&[19]).transforms().all(|it| !it.contains("narrowed")), "{trial}");
 }
+
+#[test]
+fn only_elements_that_are_touched_anyway_lose_their_masks() {
+    let source = "void f(int n, int A[n][n], int B[n][n]) {
+        for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) {
+            B[i][j] = 1;
+            if (A[i][j] > 0) B[i][j] = A[i][n - 1 - j];
+        }
+    }";
+    let is_masked = |op: &Op| matches!(op, Op::MaskedLoad(_));
+    // Whole vectors, so that no tail needs a mask either.
+    let whole = source.replace("[n][n]", "[64][64]").replace("< n", "< 64").replace("n - 1", "63");
+    let kernel = Kernel::new(&whole);
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(!trial.did("vectorized").runs(&[1]).has_op(is_masked), "{trial}");
+    let beyond = Kernel::new(&whole.replace("> 0", "> 9").replace("A[i][63 - j]", "A[i + 64][j]"));
+    // No element is above 9, and the interpreter would fault on a read past the array.
+    beyond.forced(&Target::AVX2).runs(&[1]);
+    check(source, "vectorized", &[1, 21]);
+}

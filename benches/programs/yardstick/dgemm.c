@@ -3,9 +3,15 @@
 
 #include <cblas.h>
 
-void kernel(int m, int n, int p, const double *a, const double *b, double *c)
+#ifdef SINGLE
+#define GEMM cblas_sgemm
+#else
+#define GEMM cblas_dgemm
+#endif
+
+void kernel(int m, int n, int p, const real *a, const real *b, real *c)
 {
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, p, 1.0, a, p, b, n, 1.0, c, n);
+    GEMM(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, p, 1.0, a, p, b, n, 1.0, c, n);
 }
 
 int main(int argc, char **argv)
