@@ -11,6 +11,9 @@ use crate::Target;
 use crate::ir::{Op, UnaryOp};
 use crate::scop::{LoopId, LoopKind, Member, Node, NodeId, Pack, StmtId, TileSize, Tree};
 
+/// The rows that use one packed block. More would outgrow the last cache and the TLB.
+const PANEL_ROWS: i64 = 1200;
+
 /// The rows and vectors of the register tiles worth trying.
 pub(super) fn shapes(target: &Target) -> &'static [(u32, u32)] {
     if target.vector_registers >= 32 {
@@ -173,6 +176,10 @@ impl Search<'_> {
                     multiple,
                 },
             ));
+        }
+        let across = id(roles.across);
+        if !model.sizes.is_constant[across] || model.sizes.trips[across] > PANEL_ROWS as f64 {
+            tiles.insert(0, (across, TileSize::fixed(PANEL_ROWS, rows.into())));
         }
         tiles.into_iter().rev().fold(tree, |tree, (id, size)| {
             Tree::Tile(Member::of_loop(scop, id, roles.group), size, Box::new(tree))

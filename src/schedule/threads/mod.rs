@@ -173,6 +173,8 @@ impl Threader<'_> {
 fn loops_in_order(tree: &Tree, order: &mut Vec<(LoopId, f64)>) {
     match tree {
         Tree::Loop(member, kind, _) => order.extend(member.source.map(|id| (id, kind.width()))),
+        // Threads that shared the rows of a blocked register tile would each pack the same block.
+        Tree::Tile(member, _, body) if body.any(&|node| matches!(node, Tree::Loop(rows, LoopKind::Jam(_), _) if rows.source == member.source)) => {}
         Tree::Tile(member, ..) => order.extend(member.source.map(|id| (id, 1.0))),
         _ => {}
     }
