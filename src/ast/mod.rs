@@ -5,6 +5,7 @@
 //! sizes can be chosen at run time, and isl never sees a tile's arithmetic.
 
 mod bisect;
+mod lanes;
 mod loops;
 mod lower;
 mod pack;

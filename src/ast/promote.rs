@@ -82,7 +82,7 @@ impl Lowering {
         Ok((!stores.is_empty()).then_some((loads, stores, inner)))
     }
 
-    /// Whether the first thing that `tree` does to `place` is to overwrite it, wherever it is `touched`.
+    /// Whether `tree` starts by overwriting `place`, wherever it is `touched`.
     fn starts_afresh(
         &self,
         tree: &Tree,

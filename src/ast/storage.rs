@@ -147,12 +147,13 @@ fn surroundings<'a>(mut node: &'a Tree, accesses: &[(StmtId, Place)]) -> (Surrou
             }
             Tree::Loop(member, kind, body) => {
                 let Some(dim) = dimension(member) else { break };
+                let steps_too =
+                    matches!(&**body, Tree::Loop(step, ..) if dimension(step).is_some());
                 match kind {
                     LoopKind::Plain => _ = around.fixed.insert(dim),
                     LoopKind::Jam(_) | LoopKind::Unroll(_) => around.rows = Some(dim),
-                    // The ends of a sweep do not run in lanes, so only a step's own values are in them.
-                    LoopKind::Sweep { .. } if !matches!(&**body, Tree::Loop(step, ..) if dimension(step).is_some()) =>
-                    {
+                    // The ends of a sweep are scalar, so lanes hold only a step's own values.
+                    LoopKind::Sweep { .. } if !steps_too => {
                         break;
                     }
                     LoopKind::Sweep { .. } => around.lanes = Some(dim),

@@ -1,4 +1,4 @@
-//! Lanes that lie a few elements apart, such as the channels of pixels or the parts of complex numbers.
+//! Lanes that lie a few elements apart, as the channels of pixels or the parts of complex numbers do.
 //!
 //! A load takes the gaps too, but nothing before the first lane or after the last. A store must leave
 //! the gaps alone, so it is held back until its neighbours fill them.

@@ -86,7 +86,7 @@ impl Update<'_> {
 
     /// The minimum or maximum that `if (value < target) target = value` and its like compute.
     fn guarded_extreme(&self, guard: NodeId, value: NodeId) -> Option<BinaryOp> {
-        let is_old = |id: &NodeId| matches!(&self.nodes[*id], Node::Read(place, None) if place.same_as(self.target));
+        let is_old = |id: &NodeId| self.nodes[*id].is_read_of(self.target);
         let old = self.nodes[guard].operands().find(is_old).filter(|_| !self.involves(value))?;
         self.extreme(&[guard, value, old], Flags::NONE)
     }

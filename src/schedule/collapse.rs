@@ -1,4 +1,4 @@
-//! Joins a loop over pixels and the short loop over their channels into one, which fills whole vectors.
+//! Joins a loop over pixels and the short loop over their channels into one that fills vectors.
 
 use std::collections::BTreeSet;
 

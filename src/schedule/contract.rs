@@ -1,13 +1,13 @@
 //! Shrinks an array that only passes values between fused nests, to the rows that are alive at once.
 
-use crate::expr::{Expr, map_of};
+use crate::expr::{Expr, Var, map_of};
 use crate::isl::{Dim, Map, Result};
-use crate::scop::{ArrayId, Body, Place, Scop, StmtId, Storage};
+use crate::scop::{AccessKind, ArrayId, Body, Place, Scop, StmtId, Storage};
 
 /// A longer window is not likely to stay in cache.
 const MAX_ROWS: i64 = 64;
 
-/// `fused`, a form of `source`, with as many of the `scratch` arrays shrunk as can be; `None` if none can.
+/// `fused`, a form of `source`, with the `scratch` arrays shrunk; `None` if none can be.
 pub(super) fn contracted(source: &Scop, fused: &Scop, scratch: &[ArrayId]) -> Result<Option<Scop>> {
     let mut result = None;
     for &array in scratch {
@@ -45,15 +45,14 @@ fn reads_own_writes(scop: &Scop, array: ArrayId, users: &[StmtId], depth: usize)
                     .reset_tuple_id(Dim::In)?
                     .intersect_params(&scop.context)?;
                 match (access.kind, &before) {
-                    (crate::scop::AccessKind::Write, _) => {
+                    (AccessKind::Write, _) => {
                         written = Some(
                             written
                                 .map_or(Ok(touched.clone()), |all| all.union(&touched))?
                                 .coalesce()?,
                         )
                     }
-                    (crate::scop::AccessKind::Read, Some(before))
-                        if touched.is_subset(before)? => {}
+                    (AccessKind::Read, Some(before)) if touched.is_subset(before)? => {}
                     _ => return Ok(false),
                 }
             }
@@ -94,10 +93,7 @@ fn shrink(scop: &mut Scop, array: ArrayId, users: &[StmtId], row: usize, window:
         && sample.counters().contains(&(row + 1))
         && places.iter().all(|(_, place)| {
             place.same_as(sample)
-                && place
-                    .subscripts
-                    .iter()
-                    .all(|it| it.linear_in(crate::expr::Var::Counter(row + 1)).is_some())
+                && place.subscripts.iter().all(|it| it.linear_in(Var::Counter(row + 1)).is_some())
         })
         && window == 1;
     // A power of two makes the remainder one instruction.

@@ -16,6 +16,7 @@ mod directions;
 mod forbidden;
 mod forms;
 mod fuse;
+mod guess;
 mod kernel;
 mod partial;
 mod pivot;

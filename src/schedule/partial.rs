@@ -87,7 +87,7 @@ fn fold_of(scop: &Scop, stmt: StmtId) -> Option<Fold> {
         ));
     }
     // Magnitudes that are equal have equal bits, so the greatest is the same in any order.
-    let is_old = |id: NodeId| matches!(&scop.nodes[id], Node::Read(place, None) if place.same_as(&assignment.target));
+    let is_old = |id: NodeId| scop.nodes[id].is_read_of(&assignment.target);
     let is_magnitude = |id: NodeId| {
         matches!(scop.nodes[id], Node::Apply { op: Op::Unary(UnaryOp::FAbs), .. })
             && scop.nodes.reads(&[id]).iter().all(|place| place.array != assignment.target.array)

@@ -32,9 +32,16 @@ pub(crate) fn may_fuse(scop: &Scop) -> bool {
 fn has_product(scop: &Scop) -> bool {
     scop.schedule.stmts().into_iter().any(|stmt| {
         let loops = &scop.stmts[stmt].loops;
-        let is_long = |&depth: &usize| !matches!(constant_range(scop, loops[depth], &[stmt]), Ok(Some((low, high))) if high - low < LONG as i64);
+        let is_long = |&depth: &usize| {
+            let range = constant_range(scop, loops[depth], &[stmt]).ok().flatten();
+            range.is_none_or(|(low, high)| high as f64 - low as f64 >= LONG)
+        };
         let long: Vec<usize> = (0..loops.len()).filter(is_long).collect();
-        long.len() > 2 && scop.places(stmt).iter().all(|(place, _)| !long.iter().all(|depth| place.counters().contains(depth)))
+        long.len() > 2
+            && scop
+                .places(stmt)
+                .iter()
+                .all(|(place, _)| !long.iter().all(|depth| place.counters().contains(depth)))
     })
 }
 

@@ -122,6 +122,11 @@ impl Node {
         args.iter().copied().chain(guard)
     }
 
+    /// Whether it is a read of `place` under no guard.
+    pub(crate) fn is_read_of(&self, place: &Place) -> bool {
+        matches!(self, Node::Read(own, None) if own.same_as(place))
+    }
+
     /// The values that it may leave in `errno`.
     pub fn errno(&self) -> Option<Errno> {
         match self {

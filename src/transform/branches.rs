@@ -53,7 +53,7 @@ fn joined(scop: &mut Scop, first: StmtId, second: StmtId) -> Result<Option<Assig
     }))
 }
 
-/// The value of `id`, given those of the `conditions` as the bits of `truth`. Adds any that are missing.
+/// The value of `id`, where the bits of `truth` are those of the `conditions`. Adds missing ones.
 fn evaluate(
     nodes: &Nodes,
     id: NodeId,

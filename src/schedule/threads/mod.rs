@@ -97,7 +97,7 @@ impl Threader<'_> {
         (self.force || model.count(stmts) / runs >= MIN_WORK) && keeps_errno
     }
 
-    /// Two shared loops as one, with no barrier between them, if each thread needs only its own results.
+    /// Two shared loops as one with no barrier, if each thread needs only its own results.
     fn merged(
         &self,
         first: &Tree,
@@ -171,10 +171,14 @@ impl Threader<'_> {
 
 /// The source loops that the nodes of `tree` step through, outermost first, with their widths.
 fn loops_in_order(tree: &Tree, order: &mut Vec<(LoopId, f64)>) {
+    let jammed = |node: &Tree| match node {
+        Tree::Loop(rows, LoopKind::Jam(_), _) => Some(rows.source),
+        _ => None,
+    };
     match tree {
         Tree::Loop(member, kind, _) => order.extend(member.source.map(|id| (id, kind.width()))),
         // Threads that shared the rows of a blocked register tile would each pack the same block.
-        Tree::Tile(member, _, body) if body.any(&|node| matches!(node, Tree::Loop(rows, LoopKind::Jam(_), _) if rows.source == member.source)) => {}
+        Tree::Tile(member, _, body) if body.any(&|node| jammed(node) == Some(member.source)) => {}
         Tree::Tile(member, ..) => order.extend(member.source.map(|id| (id, 1.0))),
         _ => {}
     }
