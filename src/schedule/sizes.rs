@@ -10,13 +10,15 @@ use cranelift_entity::SecondaryMap;
 
 use super::directions::Depths;
 use super::guess::{counters, moving, short_length, small_sizes};
-use crate::expr::{Cond, Expr, Var};
+use crate::expr::{Atom, Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{LoopId, Scop, StmtId};
 
 const NOMINAL_WORK: f64 = 1e9;
 /// The most elements that an array is taken to have.
 const NOMINAL_DATA: f64 = 4e6;
+/// A product of nominal sizes has no more bits than this.
+const PRODUCT_BITS: usize = 44;
 
 #[derive(Clone)]
 pub(super) struct Sizes {
@@ -127,11 +129,15 @@ impl Sizes {
             * scop.stmts[stmt].loops.iter().map(|&id| self.trips[id]).product::<f64>()
     }
 
-    /// `expr` with nominal parameters.
+    /// `expr` with nominal parameters, or with smaller ones if their products could overflow.
     pub fn apply(&self, expr: &Expr) -> Expr {
+        let is_param = |atom: &&Atom| !atom.involves(Var::is_counter);
+        let degrees = expr.terms().iter().map(|term| term.factors.iter().filter(is_param).count());
+        let degree = degrees.max().unwrap_or(0);
+        let most = 1 << (PRODUCT_BITS / degree.max(1));
         expr.substitute(&|var| {
-            (!var.is_counter())
-                .then(|| self.params.get(&var).copied().unwrap_or(self.nominal).into())
+            let value = self.params.get(&var).copied().unwrap_or(self.nominal);
+            (!var.is_counter()).then(|| value.min(most).into())
         })
     }
 

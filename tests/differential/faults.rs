@@ -93,3 +93,13 @@ fn costly_bounds_give_way_to_quick_ones() {
     assert!(trial.optimized.nests[0].modelled, "{trial}");
     trial.runs(&[20, 5, 64]);
 }
+
+#[test]
+fn a_single_loop_over_an_array_of_many_dimensions_overflows_no_estimate() {
+    let kernel = Kernel::new(
+        "void f(long n, long at, double A[n][n][n][n]) {
+            for (long i = 0; i < n; i++) A[at][i][at][i] += 1;
+        }",
+    );
+    kernel.forced(&Target::AVX2).runs(&[5, 2]);
+}

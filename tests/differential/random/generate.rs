@@ -123,6 +123,7 @@ impl Generator<'_> {
 
     fn nest(&mut self) {
         let outline = self.outline();
+        let outline = outline.replace("; else", "@ else");
         for item in outline.split(';').map(str::trim).filter(|item| !item.is_empty()) {
             match item.split(' ').collect::<Vec<_>>()[..] {
                 [way @ ("for" | "down"), name, first, end] => {
@@ -130,7 +131,7 @@ impl Generator<'_> {
                 }
                 ["}"] => self.close_loop(),
                 ["?"] => self.any_statement(),
-                _ => self.statement(item),
+                _ => self.statement(&item.replace('@', ";")),
             }
             if self.disturbs() {
                 self.any_statement();

@@ -133,6 +133,7 @@ fn compare(trial: &Trial, input: &Input, seen: &mut Tally) -> Result<(), Failure
                     ("masks", masks),
                     ("allocated", run.mallocs > 0),
                     ("forked", run.forks > 0),
+                    ("in diagonals", trial.transforms().any(|it| it.contains("in diagonals"))),
                     ("on a new loop", trial.transforms().any(|it| it.contains("a new loop"))),
                 ];
                 let facts = facts.into_iter().filter_map(|(word, holds)| holds.then_some(word));

@@ -63,6 +63,26 @@ const RECURRENCES: &[&str] = &[
     "for i 0 n; for j i n; s = 0; for k 0 m; s += A[k][i] * A[k][j]; }; C[i][j] = s; C[j][i] = s",
 ];
 
+/// Tables, pixels with channels, windows, and results gathered from a whole nest.
+const GRIDS: &[&str] = &[
+    "for i 1 n; for j 1 m; A[i][j] = max(max(A[i - 1][j - 1] + (X[i] > Y[j]), A[i - 1][j] - 1), \
+     A[i][j - 1] - 1); s = max(s, A[i][j])",
+    "for i 0 n; for j 0 m; if (i == 0 || j == 0) A[i][j] = 0; else if (X[i] > Y[j]) \
+     A[i][j] = A[i - 1][j - 1] + 1; else A[i][j] = max(A[i - 1][j], A[i][j - 1])",
+    "for i 1 n; for j 1 m; A[i][j] = A[i - 1][j] + A[i][j - 1] - A[i - 1][j - 1] + B[i][j]",
+    "for h 1 n; for i 0 n-h; for k i+1 i+h; A[i][i + h] = min(A[i][i + h], A[i][k] + A[k][i + h])",
+    "for j 0 m; for i 0 n; B[i][j] = F[(i * m + j) * 3] + a * F[(i * m + j) * 3 + 2]",
+    "for j 0 m; for i 0 n; F[(i * m + j) * 2] = A[i][j]; F[(i * m + j) * 2 + 1] = B[i][j] * a",
+    "for i 0 n; for j 0 m; for k 0 3; F[(i * m + j) * 3 + k] = a * F[(i * m + j) * 3 + k] + X[i]",
+    "for i 0 n; for j 0 m; for k 0 p; C[i][j] += A[i][k] * B[k][j]; P[0][i][j] += A[k][i] * B[k][j]",
+    "for i 1 n; for j 1 m; B[i][j] = A[i - 1][j] + A[i][j + 1]; s = max(s, B[i][j] - A[i][j])",
+    "for i 0 n; for j 0 m; s += A[i][j] * A[i][j]",
+    "for i 1 n; for j 1 m; s = 0; for k i-1 i+2; for l j-1 j+2; s += A[k][l]; }; }; B[i][j] = s",
+    "for h 0 2; for i 0 n; for j 1 m; C[i][j] = A[j][i] * (C[i][j - 1] + a); }; down j 0 m-1; \
+     A[j][i] = C[i][j] * A[j + 1][i]; }; }; for i 0 n; for j 1 m; C[i][j] = A[i][j] + C[i][j - 1]; \
+     }; for j 1 m; B[i][j] = C[i][j]",
+];
+
 /// Loops as LLVM's own passes leave them, and writes that are of no use.
 const LEFTOVERS: &[&str] = &[
     "for i 0 n; s = A[i][0]; for j 0 m; u = A[i][j + 1]; B[j][i] = s + u; s = u",
@@ -78,12 +98,13 @@ const LEFTOVERS: &[&str] = &[
 
 impl Generator<'_> {
     pub(super) fn outline(&mut self) -> String {
-        match self.random.u8(..22) {
+        match self.random.u8(..28) {
             0..4 => self.contraction(),
             4..11 => self.pick(RECURRENCES).into(),
             11..14 => self.stencil(),
             14..17 => self.pipeline(),
             20 | 21 => self.pick(LEFTOVERS).into(),
+            22..27 => self.pick(GRIDS).into(),
             _ => self.any_outline(0),
         }
     }
