@@ -22,7 +22,8 @@ pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,del
 
 /// New code around loops that already have some must be expected to be this much faster still.
 const GAIN_OVER_INLINED: f64 = 1.5;
-/// The loops inside one that has used up its budget get this fraction of it each.
+/// The loops inside one that has used up its budget get this fraction of it each, and so do several
+/// nests that are tried together.
 const RETRY_SHARE: u64 = 4;
 
 /// The result of [`optimize`].

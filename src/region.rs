@@ -9,7 +9,8 @@ pub struct Region {
     pub entry: Block,
     /// The block after the region, not part of it. It may have other predecessors too.
     pub exit: Block,
-    /// The blocks inside, with those dead ends (failed assertions) that only they lead to.
+    /// The blocks inside, with those dead ends (failed assertions) that only they lead to. In a
+    /// region of several nests, edges from outside may lead to them; those run the original.
     pub blocks: Vec<Block>,
     /// The values that flow in. A parameter of `entry` stands for its value on entering.
     pub inputs: Vec<Value>,

@@ -127,7 +127,10 @@ impl Emitter<'_, '_> {
             let everywhere =
                 Cond::all(self.tile.copies.iter().map(|copy| copy.resolve_cond(occupied)));
             let (low, high) = self.spread(each).core;
-            spread.core = (Expr::select(everywhere, low, &spread.hull.1 + 1), high);
+            spread.core = (
+                Expr::select(everywhere, low, &spread.hull.1 + 1),
+                Expr::min_of([high, spread.hull.1.clone()]),
+            );
         }
         let step_at = |value: &Expr| (value - &strips.origin).div(strips.scale);
         let counter = self.counter(&step_at(&spread.hull.0));

@@ -3,7 +3,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::{Driver, Outcome};
+use super::{Driver, Outcome, RETRY_SHARE};
 use crate::analysis::LoopId;
 use crate::explain::Explanation;
 use crate::{Nest, Verdict};
@@ -31,10 +31,13 @@ impl Driver<'_> {
 
     fn together(&mut self, run: &[LoopId]) -> Option<Vec<Nest>> {
         let mut explanation = Explanation::default();
+        let budget = self.budget;
+        self.budget /= RETRY_SHARE;
         let work = AssertUnwindSafe(|| (run.len() > 1).then(|| self.region(run, &mut explanation)));
+        let outcome = catch_unwind(work);
+        self.budget = budget;
         // Whatever goes wrong here, the verdicts on the single nests have the last word.
-        let Outcome::Replaced { replacement, reason, transforms, checks } =
-            catch_unwind(work).ok()??.ok()?
+        let Outcome::Replaced { replacement, reason, transforms, checks } = outcome.ok()??.ok()?
         else {
             return None;
         };

@@ -199,11 +199,13 @@ fn nests_that_follow_each_other_are_fused() {
         for (int y = 0; y < n; y++) for (int x = 1; x < n - 1; x++) B[y][x] = A[y][x - 1] + A[y][x + 1];
         for (int y = 1; y < n - 2; y++) for (int x = 0; x < n - 1; x++) C[y][x] = B[y - 1][x] * B[y + 2][x + 1];
     }";
-    let kernel = Kernel::new(source);
-    for target in &TARGETS {
+    // The guard of the first rotated nest leads into the region from outside.
+    let kernels = [Kernel::new(source), Kernel::rotated(source)];
+    for (target, kernel) in TARGETS.iter().zip(kernels.iter().cycle()) {
         let trial = kernel.forced(target);
         assert_eq!(trial.did("fused").optimized.replacements.len(), 1);
         [4, 19, 70].into_iter().for_each(|size| _ = trial.runs(&[size]));
+        [0, 2].into_iter().for_each(|size| _ = trial.agrees(&Input::new(&[size])));
     }
 }
 

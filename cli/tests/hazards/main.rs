@@ -8,6 +8,7 @@ use std::path::Path;
 
 use support::{Folder, PRODUCT, succeeds};
 
+const HAZARDS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/hazards");
 /// Transforms all that can be, in small tiles and on several threads.
 const AGGRESSIVE: &str = "-fpolyloom-force -fpolyloom-threads -fpolyloom-caches=4,16,64";
 
@@ -26,8 +27,8 @@ fn is_optimized(folder: &Folder, function: &str) -> bool {
 
 /// Checks every second hazard, from `first` on.
 fn check_hazards(first: usize) {
-    let hazards = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/hazards");
-    let mut sources: Vec<_> = hazards.read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    let mut sources: Vec<_> =
+        Path::new(HAZARDS).read_dir().unwrap().map(|it| it.unwrap().path()).collect();
     sources.retain(|path| path.extension().is_some_and(|it| it == "c"));
     sources.sort();
     for source in sources.iter().skip(first).step_by(2) {
@@ -49,6 +50,17 @@ fn hazards_print_what_they_do_under_clang() {
         scope.spawn(|| check_hazards(0));
         check_hazards(1);
     });
+}
+
+#[test]
+fn only_a_temporary_that_nothing_else_sees_is_shrunk() {
+    let folder = Folder::with(&[]);
+    let line = "polyloom cc -O2 -fpolyloom-force -fpolyloom-report=r.json -c";
+    succeeds(folder.command(line).arg(Path::new(HAZARDS).join("pipeline_temporaries.c")));
+    let mut nests = folder.nests("r.json");
+    nests.retain(|nest| nest.to_string().contains("shrank temporaries"));
+    assert!(!nests.is_empty());
+    assert!(nests.iter().all(|nest| nest["function"] == "kernel_dead"));
 }
 
 #[test]

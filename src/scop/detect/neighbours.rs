@@ -10,6 +10,8 @@ use crate::ir::{Block, InstData, Op, Value};
 use crate::scop::{ArrayId, Node, ParamSource, Scop, Storage};
 
 const MAX_NESTS: usize = 8;
+/// The stages of a pipeline have no more loops than rows, columns, channels and a window.
+const MAX_DEPTH: usize = 5;
 /// The functions that give memory back, as C and C++ name them.
 const DEALLOCATORS: [&str; 2] = ["free", "operator delete"];
 
@@ -17,20 +19,23 @@ impl Detector<'_> {
     /// How many of `siblings`, from the first, may gain from being one region; at least one.
     pub fn neighbours(&self, siblings: &[LoopId]) -> usize {
         let is_nest = |id: LoopId| !self.loops.all[id].children.is_empty();
-        let is_free = |id: LoopId| {
-            self.loops.all[id]
-                .blocks
-                .iter()
-                .all(|&block| self.function.blocks[block].hints.directives.is_empty())
-        };
-        if siblings.len() == 1 || !is_nest(siblings[0]) || !is_free(siblings[0]) {
+        let may_join =
+            |id: LoopId| {
+                self.loops.nest(id).iter().all(|&inner| {
+                    self.loops.all[inner].depth < self.loops.all[id].depth + MAX_DEPTH
+                }) && self.loops.all[id]
+                    .blocks
+                    .iter()
+                    .all(|&block| self.function.blocks[block].hints.directives.is_empty())
+            };
+        if siblings.len() == 1 || !is_nest(siblings[0]) || !may_join(siblings[0]) {
             return 1;
         }
         let (mut count, mut touched) = (1, self.roots(siblings[0]));
         for (position, &id) in siblings.iter().enumerate().take(MAX_NESTS).skip(1) {
             let (own, region) = (self.roots(id), self.enclose_all(&siblings[..=position]));
             if own.is_disjoint(&touched)
-                || !is_free(id)
+                || !may_join(id)
                 || region.is_none_or(|(blocks, _)| self.check_contents(&blocks).is_err())
             {
                 break;
@@ -138,8 +143,25 @@ impl Detector<'_> {
                     .iter()
                     .any(|&id| matches!(scop.nodes[id], Node::Param(_, param) if param == base))
                 && self.is_read_only_in(region, region.inputs[position])
+                && self.is_new_on_each_entry(region, region.inputs[position])
         };
         scop.arrays.keys().filter(is_scratch).collect()
+    }
+
+    /// Whether every way back into `region` allocates `memory` anew. Otherwise a later round that
+    /// runs the original could read what the new code never stored.
+    fn is_new_on_each_entry(&self, region: &Region, memory: Value) -> bool {
+        let (mut pending, mut seen) = (vec![region.exit], BTreeSet::new());
+        while let Some(block) = pending.pop() {
+            if region.blocks.contains(&block) {
+                return false;
+            }
+            let allocates = self.insts_of(&[block]).any(|inst| inst.result == Some(memory));
+            if !allocates && seen.insert(block) {
+                pending.extend(self.function.successors(block));
+            }
+        }
+        true
     }
 
     /// Whether `memory` is a fresh allocation that is freed, does not escape, and is read by nothing
