@@ -147,6 +147,9 @@ impl Verdicts {
             nest.reason = nest.reason.replace(TURNED_OFF, exclusion);
         }
         let loops = subject.map_or(&[][..], |it| &it.loops);
+        // Nests that were fused share their explanation, but each has only its own loops.
+        let is_own = |at: &Option<SourceLoc>| loops.iter().any(|it| marks::source_loc(it.0) == *at);
+        nest.explanation.loops.retain(|label| label.at.is_none() || is_own(&label.at));
         // LLVM has its own try at the pragmas, and its own warning, but knows nothing of tiles.
         if let Some((at, _)) = loops.iter().find(|(_, asked)| asked.tile.is_some())
             && nest.verdict == Verdict::Rejected
