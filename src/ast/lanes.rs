@@ -65,10 +65,18 @@ impl Lowering {
         }
         let Some((counter, bounds, inner)) = self.pin(member, &narrow)? else { return Ok(None) };
         let body = Box::new(self.node(body, &Scope { in_lanes: true, ..inner })?);
-        let each = Loop { counter, low: bounds.low, high: bounds.high, body }.tightened();
+        let mut each = Loop { counter, low: bounds.low, high: bounds.high, body }.tightened();
+        let mut occupied = bounds.occupied;
+        if let Ast::If(cond, then, otherwise) = &*each.body
+            && matches!(&**otherwise, Ast::Block(parts) if parts.is_empty())
+            && !cond.vars().contains(&counter)
+        {
+            occupied = Cond::all([occupied, cond.clone()]);
+            each.body = then.clone();
+        }
         // A condition that is left means that the bounds hold more than the common part.
         let is_plain = matches!(&*each.body, Ast::Block(parts) if parts.iter().all(|part| matches!(part, Ast::Stmt(..))));
-        Ok(is_plain.then(|| Box::new((each, bounds.occupied))))
+        Ok(is_plain.then(|| Box::new((each, occupied))))
     }
 
     pub(super) fn shared_loop(

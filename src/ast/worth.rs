@@ -15,8 +15,9 @@ const PACKED_REUSE: i64 = 4;
 const THREADED_WORK: i64 = 250_000;
 /// Instances that make up for a barrier among threads that are running already.
 const TEAM_WORK: i64 = 120_000;
-/// Instances of a whole region below which the runtime is left asleep.
-const RUNTIME_WORK: i64 = 1_000_000;
+/// Instances of a whole region below which the runtime is left asleep. Its start takes a millisecond
+/// or two, which a second thread must win back.
+const RUNTIME_WORK: i64 = 4_000_000;
 /// How many instances in a register tile count as one.
 const JAMMED_SPEED: i64 = 4;
 

@@ -1,9 +1,9 @@
 //! Each way of rearranging a nest, on a nest that calls for it.
 
-use polyloom::Target;
 use polyloom::ir::Op;
+use polyloom::{Options, Target};
 
-use crate::harness::{Input, Kernel, TARGETS, threaded};
+use crate::harness::{Input, Kernel, TARGETS, threaded, tiny};
 
 /// The sizes straddle the edges of vectors, tiles and peeled blocks.
 #[track_caller]
@@ -207,6 +207,22 @@ fn nests_that_follow_each_other_are_fused() {
         [4, 19, 70].into_iter().for_each(|size| _ = trial.runs(&[size]));
         [0, 2].into_iter().for_each(|size| _ = trial.agrees(&Input::new(&[size])));
     }
+}
+
+#[test]
+fn diamonds_of_constant_sizes_are_cheap_to_lower() {
+    let source = "void f(double A[90][90], double B[90][90]) {
+        for (int t = 0; t < 30; t++) {
+            for (int i = 1; i < 89; i++) for (int j = 1; j < 89; j++)
+                B[i][j] = A[i - 1][j] + A[i + 1][j] - A[i][j - 1] - A[i][j + 1];
+            for (int i = 1; i < 89; i++) for (int j = 1; j < 89; j++)
+                A[i][j] = B[i - 1][j] - B[i + 1][j] + B[i][j - 1] - B[i][j + 1];
+        }
+    }";
+    let (kernel, options) = (Kernel::new(source), Options { budget: 1_000_000, ..threaded() });
+    let trial = kernel.optimize(&tiny(&Target::AVX2), &options);
+    let run = trial.did("diagonals").agrees(&Input { threads: 3, ..Input::new(&[]) });
+    assert_eq!((run.new_code, run.forks), (1, 1), "{trial}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::Threader;
 use crate::expr::{Cond, Expr, Var};
 use crate::schedule::directions::{Depths, Graph, each, outer};
 use crate::schedule::fuse::{lags, lead};
-use crate::scop::{LoopId, LoopKind, Member, StmtId, TileSize, Tree};
+use crate::scop::{LoopId, LoopKind, Member, StmtId, Tree};
 
 /// The tiles of a loop that is cut only to make diagonals.
 const SECOND_TILE: i64 = 256;
@@ -55,22 +55,17 @@ impl Threader<'_> {
                 .diamonds(tree, placed, graph)
                 .or_else(|| self.rectangles(tree, placed, graph))?,
         };
-        let member = |second_weight: i64| {
-            let value = |stmt: &StmtId| {
-                first.0.exprs[stmt].div(first.1)
-                    + second.0.exprs[stmt].div(second.1) * second_weight
-            };
+        let tiles = |cuts: &[&Cut]| {
+            let value =
+                |stmt| cuts.iter().map(|(member, size)| member.exprs[stmt].div(*size)).sum();
             Member { source: None, exprs: stmts.iter().map(|stmt| (*stmt, value(stmt))).collect() }
         };
-        let whole =
-            |body: Tree, cut: &Cut| Tree::Tile(cut.0.clone(), TileSize::WHOLE, Box::new(body));
-        let tile = [&second, &first].into_iter().fold(body.clone(), whole);
-        let across = Tree::Loop(member(0), LoopKind::Plain, Box::new(tile));
-        Some(Tree::Loop(
-            member(1),
-            LoopKind::Plain,
-            Box::new(Tree::Threads(member(0), 1, Box::new(across))),
-        ))
+        let around =
+            |body: Tree, member: Member| Tree::Loop(member, LoopKind::Plain, Box::new(body));
+        // The loop over the second cut runs once. It gives the loops inside exact bounds.
+        let tile = around(body.clone(), tiles(&[&second]));
+        let diagonal = Tree::Threads(tiles(&[&first]), 1, Box::new(around(tile, tiles(&[&first]))));
+        Some(around(diagonal, tiles(&[&first, &second])))
     }
 
     /// The first two cuts of `tree`, or its only one and a long loop of the source.
@@ -119,6 +114,14 @@ impl Threader<'_> {
             leads.push((source, sink, lead(scop, dependence, placed, gap, Cond::TRUE).ok()??));
         }
         let lags = lags(&stmts, &leads)?;
+        // Statements that share their lanes would need masks on every row at the edge of a diamond.
+        let is_ragged = |node: &Tree| {
+            matches!(node, Tree::Loop(_, LoopKind::Lanes { .. }, _))
+                && node.stmts().windows(2).any(|pair| lags[&pair[0]] != lags[&pair[1]])
+        };
+        if tree.any(&is_ragged) {
+            return None;
+        }
         let exprs = mirror.into_iter().map(|(stmt, expr)| (stmt, expr + lags[&stmt])).collect();
         // A diamond is on average half as wide as its tiles; but there must be enough for all threads.
         let longest = stmts
