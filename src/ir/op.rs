@@ -217,6 +217,9 @@ pub struct Callee {
 }
 
 impl Callee {
+    /// The symbols that give memory back: `free`, and the forms of C++'s `operator delete`.
+    pub const DEALLOCATORS: [&str; 5] = ["free", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"];
+
     /// Whether this is the C library's square root: an instruction, but for `errno`.
     pub fn is_sqrt(&self) -> bool {
         self.effects == Effects::Errno(Errno::Domain)

@@ -139,10 +139,5 @@ fn errno(function: &str) -> Errno {
 }
 
 fn deallocator(symbol: &str) -> Option<String> {
-    let name = match symbol {
-        "free" => "free",
-        "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm" => "operator delete",
-        _ => return None,
-    };
-    Some(name.into())
+    Callee::DEALLOCATORS.contains(&symbol).then(|| symbol.into())
 }

@@ -6,14 +6,12 @@ use super::{Detector, MAX_BLOCKS};
 use crate::Region;
 use crate::analysis::LoopId;
 use crate::expr::ParamId;
-use crate::ir::{Block, InstData, Op, Value};
+use crate::ir::{Block, Callee, InstData, Op, Value};
 use crate::scop::{ArrayId, Node, ParamSource, Scop, Storage};
 
 const MAX_NESTS: usize = 8;
 /// The stages of a pipeline have no more loops than rows, columns, channels and a window.
 const MAX_DEPTH: usize = 5;
-/// The functions that give memory back, as C and C++ name them.
-const DEALLOCATORS: [&str; 2] = ["free", "operator delete"];
 
 impl Detector<'_> {
     /// How many of `siblings`, from the first, may gain from being one region; at least one.
@@ -186,7 +184,9 @@ impl Detector<'_> {
                         Op::PtrAdd => pending.extend(inst.result),
                         Op::Store(_) | Op::MemSet => {}
                         Op::Load(_) if region.blocks.contains(&block) => {}
-                        Op::Call(callee) if DEALLOCATORS.contains(&callee.name.as_str()) => {
+                        Op::Call(callee)
+                            if Callee::DEALLOCATORS.contains(&callee.name.as_str()) =>
+                        {
                             is_freed = true
                         }
                         _ => return false,
