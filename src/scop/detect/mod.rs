@@ -14,7 +14,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::{Reason, Rejection};
 use crate::Region;
 use crate::analysis::{LoopId, Loops};
-use crate::ir::{Block, Cfg, Effects, Function, InstData, Op, Scalar, Terminator, Value, ValueDef};
+use crate::ir::{
+    Block, Callee, Cfg, Effects, Function, InstData, Op, Scalar, Terminator, Value, ValueDef,
+};
 
 const MAX_BLOCKS: usize = 500;
 const MAX_INSTRUCTIONS: usize = 5000;
@@ -212,6 +214,10 @@ impl<'a> Detector<'a> {
     fn unsupported(&self, inst: &InstData) -> Option<String> {
         Some(match &inst.op {
             Op::Opaque { what, .. } => what.clone(),
+            Op::Call(callee) if Callee::DEALLOCATORS.contains(&callee.name.as_str()) => {
+                let name = if callee.name == "free" { "free" } else { "operator delete" };
+                format!("a call to `{name}`")
+            }
             Op::Call(callee) if callee.effects == Effects::Any || inst.result.is_none() => {
                 format!("a call to `{}`", callee.name)
             }
