@@ -39,10 +39,8 @@
 
 mod analysis;
 mod ast;
-mod code_size;
 mod codegen;
 pub mod dependence;
-mod directed;
 pub mod explain;
 pub mod expr;
 pub mod ir;
@@ -63,8 +61,9 @@ mod transform;
 
 pub use analysis::deduce_attributes;
 pub use codegen::{COUNTER_BYTES, COUNTERS};
-pub use directed::TURNED_OFF;
-pub use optimize::{DEFAULT_PASSES, Optimized, optimize, optimize_with, passes, pipeline};
+pub use optimize::{
+    DEFAULT_PASSES, Optimized, TURNED_OFF, optimize, optimize_with, passes, pipeline,
+};
 pub use options::Options;
 pub use region::{Region, RegionCode, Replacement};
 pub use report::{Nest, Verdict};

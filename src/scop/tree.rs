@@ -139,9 +139,6 @@ impl Member {
 }
 
 impl TileSize {
-    /// One tile over the whole range.
-    pub const WHOLE: TileSize = TileSize { budget: None, shared_with: Vec::new(), multiple: 1 };
-
     /// At most `size`.
     pub fn fixed(size: i64, multiple: i64) -> TileSize {
         TileSize { budget: Some(size), shared_with: Vec::new(), multiple }

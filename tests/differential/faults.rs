@@ -78,6 +78,23 @@ fn a_panic_costs_one_nest() {
     assert_eq!(optimized.replacements.len(), 1);
 }
 
+#[test]
+fn a_panic_over_several_nests_is_reported_once() {
+    let kernel = Kernel::new(
+        "void f(int n, double A[n][n], double B[n][n]) {
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) A[i][j] += j;
+            for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) B[i][j] += A[i][j];
+        }",
+    );
+    let mut known = polyloom::passes();
+    known.push(Rc::new(Saboteur(Cell::new(false))));
+    let pipeline = Pipeline::parse("sabotage,schedule", &known).unwrap();
+    let optimized = optimize_with(&kernel.function, &Target::AVX2, &forced(), &pipeline);
+    let errors: Vec<_> = optimized.nests.iter().map(|nest| nest.internal_error()).collect();
+    assert_eq!(errors, [Some("as planned"), None]);
+    assert_eq!(optimized.replacements.len(), 2);
+}
+
 /// Exact bounds on these subscripts take isl minutes, in few but very costly pivots.
 #[test]
 fn costly_bounds_give_way_to_quick_ones() {

@@ -8,7 +8,7 @@ const MAX_INSTRUCTIONS: usize = 20_000;
 const MAX_ACCESSES_IN_BLOCK: usize = 800;
 
 /// Fails if `module` would be slow to compile.
-pub(crate) fn check(module: &Module) -> Result<(), Reason> {
+pub(super) fn check(module: &Module) -> Result<(), Reason> {
     let (mut instructions, mut accesses) = (0, 0);
     for function in &module.functions {
         for block in function.blocks.values() {

@@ -9,7 +9,7 @@ use crate::ir::{Directives, Function};
 pub const TURNED_OFF: &str = "it has a loop that is marked `polyloom off`";
 
 /// The directives of all loops in `region`, which is a candidate's copy.
-pub(crate) struct Wishes(Vec<Directives>);
+pub(super) struct Wishes(Vec<Directives>);
 
 impl Wishes {
     pub fn of(region: &Function) -> Wishes {
