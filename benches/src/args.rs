@@ -47,6 +47,9 @@ pub struct Args {
     /// Also draw the speed-ups, as SVG
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
+    /// The columns to mark beside polyloom's bars, or `none` [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub chart_marks: Option<Vec<String>>,
     /// Also write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,

@@ -1,5 +1,6 @@
 //! The speed-ups as a chart: a bar for polyloom and a mark for each other build, on a log scale.
 
+use anyhow::{Result, ensure};
 use maud::{Markup, html};
 
 use crate::compiler::{Compiler, Role};
@@ -27,15 +28,23 @@ impl Scale {
     }
 }
 
-/// An SVG file, with the greatest gain first and the means last.
-pub fn render(compilers: &[Compiler], rows: &[Row]) -> String {
-    let summary = Summary::of(compilers, rows);
-    let is_shown = |it: &&Compiler| {
-        !matches!(it.role, Role::Reference | Role::Yardstick)
-            && (it.role == Role::Ours || summary.speed_up[&it.name].is_some())
-    };
-    let mut shown: Vec<&Compiler> = compilers.iter().filter(is_shown).collect();
-    shown.sort_by_key(|compiler| compiler.role != Role::Ours);
+/// polyloom on one thread, then the compilers that `marks` names: by default, all that can be drawn.
+pub fn series<'a>(
+    compilers: &'a [Compiler],
+    marks: Option<&[String]>,
+) -> Result<Vec<&'a Compiler>> {
+    let others = || compilers.iter().filter(|it| matches!(it.role, Role::Peer | Role::Threaded));
+    for name in marks.unwrap_or_default() {
+        let known: Vec<&str> = others().map(|it| &*it.name).chain(["none"]).collect();
+        ensure!(known.contains(&&**name), "cannot mark `{name}`; choose from {}", known.join(", "));
+    }
+    let ours = compilers.iter().filter(|it| it.role == Role::Ours);
+    Ok(ours.chain(others().filter(|it| marks.is_none_or(|all| all.contains(&it.name)))).collect())
+}
+
+/// An SVG file of the [`series`], with the greatest gain first and the means last.
+pub fn render(mut shown: Vec<&Compiler>, rows: &[Row], summary: &Summary) -> String {
+    shown.retain(|it| it.role == Role::Ours || summary.speed_up[&it.name].is_some());
     let mut lines: Vec<Line> = (rows.iter())
         .map(|row| (&*row.name, shown.iter().map(|it| row.build(it)?.speed_up).collect()))
         .collect();
@@ -124,13 +133,28 @@ mod tests {
     use crate::results::tests::{compilers, row};
 
     #[test]
+    fn marks_can_be_chosen() {
+        let all = compilers();
+        let names = |mark: Option<&str>| -> Result<Vec<&str>> {
+            let marks = mark.map(|it| vec![it.to_owned()]);
+            Ok(series(&all, marks.as_deref())?.iter().map(|it| &*it.name).collect())
+        };
+        assert_eq!(names(None).unwrap(), ["polyloom", "gcc", "polyloom-2t"]);
+        assert_eq!(names(Some("gcc")).unwrap(), ["polyloom", "gcc"]);
+        assert_eq!(names(Some("none")).unwrap(), ["polyloom"]);
+        let error = names(Some("tcc")).unwrap_err().to_string();
+        assert_eq!(error, "cannot mark `tcc`; choose from gcc, polyloom-2t, none");
+    }
+
+    #[test]
     fn gains_are_sorted_and_to_scale_and_names_stay_text() {
         let rows = [
             row("a<b>", [(Same, 2.0), (Same, 2.0), (Same, 1.0), (Same, 1.0), (Same, 1.0)]),
             row("wrong", [(Same, 2.0), (Same, 2.0), (Same, 1.0), (Differs, 1.0), (Same, 1.0)]),
             row("best", [(Same, 8.0), (Same, 8.0), (Same, 1.0), (Same, 1.0), (Same, 1.0)]),
         ];
-        let svg = render(&compilers(), &rows);
+        let all = compilers();
+        let svg = render(series(&all, None).unwrap(), &rows, &Summary::of(&all, &rows));
         let lines: Vec<&str> = svg.lines().skip_while(|line| !line.contains(">best<")).collect();
         // The scale runs from 1/2 to 8, in four steps of 145.
         let expected = [

@@ -48,6 +48,7 @@ fn run(args: &Args) -> Result<bool> {
 
     let programs = program::select(program::suite()?, &args.programs, args.all)?;
     let compilers = compiler::line_up(args, &polyloom)?;
+    let series = chart::series(&compilers, args.chart_marks.as_deref())?;
     ensure!(
         process::locate(&polyloom).is_some(),
         "cannot find {}: run `make build`, or name it with --polyloom",
@@ -80,15 +81,16 @@ fn run(args: &Args) -> Result<bool> {
     let table = table::render(&compilers, &rows);
     print!("{table}");
 
+    let summary = Summary::of(&compilers, &rows);
     let document = json!({
         "size": args.size,
         "runs": args.runs,
         "cflags": cflags,
         "compilers": compilers,
         "programs": rows,
-        "means": Summary::of(&compilers, &rows),
+        "means": summary,
     });
-    let chart = chart::render(&compilers, &rows);
+    let chart = chart::render(series, &rows, &summary);
     for (path, text) in
         [(&args.table, table), (&args.chart, chart), (&args.json, format!("{document:#}\n"))]
     {
