@@ -15,6 +15,9 @@ const ALIASES: [u16; 4] = [0x16, 0x26, 0x35, 0x37];
 /// A class, a structure and a union.
 const RECORDS: [u16; 3] = [0x02, 0x13, 0x17];
 
+/// Parts of the names under which the standard libraries keep a number of elements.
+const SIZES: [&str; 3] = ["length", "size", "extent"];
+
 /// What the source calls a value.
 #[derive(Clone)]
 pub struct Known {
@@ -24,42 +27,68 @@ pub struct Known {
     pub is_address: bool,
 }
 
-/// The field that `load` reads, if its address is at a fixed distance from a `known` value.
+impl Known {
+    /// The number or pointer that starts at `bits` in this value, which may be all of it.
+    pub fn part(&self, bits: u64, context: Context) -> Option<Known> {
+        self.member(self.ty?, ".", bits, context)
+    }
+
+    /// What is in memory at `bytes` from this address.
+    pub fn pointee(&self, bytes: u64, context: Context) -> Option<Known> {
+        let (ty, bits) = (plain(self.ty?)?, bytes.checked_mul(8)?);
+        match ty.tag() {
+            _ if self.is_address => self.part(bits, context),
+            POINTER if RECORDS.contains(&plain(ty.base()?)?.tag()) => {
+                self.member(ty.base()?, "->", bits, context)
+            }
+            POINTER => {
+                let name = format!("*{}", self.name);
+                (bits == 0).then_some(Known { name, ty: ty.base(), is_address: false })
+            }
+            tag if REFERENCES.contains(&tag) => self.member(ty.base()?, ".", bits, context),
+            _ => None,
+        }
+    }
+
+    fn member(
+        &self,
+        record: SourceType,
+        joint: &str,
+        bits: u64,
+        context: Context,
+    ) -> Option<Known> {
+        let (path, ty) = member_at(record, bits, context)?;
+        // A library's own members mean nothing to the user: the start of a vector `v` is just `v`.
+        let mut shown: Vec<&str> =
+            path.iter().map(String::as_str).filter(|it| !it.starts_with('_')).collect();
+        match path.last().filter(|last| last.starts_with('_')) {
+            Some(last) if SIZES.iter().any(|word| last.contains(word)) => shown.push("size()"),
+            Some(last) if shown.is_empty() && bits > 0 => shown.push(last),
+            _ => {}
+        }
+        let name = match (self.name.as_str(), shown.join(".")) {
+            (owner, fields) if fields.is_empty() => owner.to_owned(),
+            ("this", fields) => fields,
+            (owner, fields) => format!("{owner}{joint}{fields}"),
+        };
+        Some(Known { name, ty: Some(ty), is_address: false })
+    }
+}
+
+/// The field at `address`, if that is at a fixed distance from a `known` value.
 pub fn field(
     function: &ir::Function,
-    load: ir::Value,
+    mut address: ir::Value,
     known: &HashMap<ir::Value, Known>,
     context: Context,
 ) -> Option<Known> {
-    let inst = function.def_inst(load).filter(|inst| matches!(inst.op, Op::Load(_)))?;
-    let (mut address, mut offset) = (inst.args[0], 0u64);
+    let mut offset = 0u64;
     while !known.contains_key(&address) {
         let step = function.def_inst(address).filter(|inst| inst.op == Op::PtrAdd)?;
         let ValueDef::Const(bytes) = function.values[step.args[1]].def else { return None };
         (address, offset) = (step.args[0], offset.wrapping_add(bytes));
     }
-    let owner = &known[&address];
-    let ty = plain(owner.ty?)?;
-    let (record, joint) = match ty.tag() {
-        _ if owner.is_address => (ty, "."),
-        POINTER => (ty.base()?, "->"),
-        tag if REFERENCES.contains(&tag) => (ty.base()?, "."),
-        _ => return None,
-    };
-    let (path, ty) = member_at(record, offset.checked_mul(8)?, context)?;
-    // A library's own members mean nothing to the user: the start of a vector `v` is just `v`.
-    let mut shown: Vec<&str> =
-        path.iter().map(String::as_str).filter(|it| !it.starts_with('_')).collect();
-    if shown.is_empty() && offset > 0 {
-        shown.extend(path.last().map(String::as_str));
-    }
-    let name = match (owner.name.as_str(), shown.join(".")) {
-        _ if path.is_empty() => format!("*{}", owner.name),
-        (owner, fields) if fields.is_empty() => owner.to_owned(),
-        ("this", fields) => fields,
-        (owner, fields) => format!("{owner}{joint}{fields}"),
-    };
-    Some(Known { name, ty: Some(ty), is_address: false })
+    known[&address].pointee(offset, context)
 }
 
 fn plain(mut ty: SourceType) -> Option<SourceType> {

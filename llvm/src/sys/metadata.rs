@@ -7,7 +7,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
-use super::shim::{polyloom_loop_id, polyloom_variable_type};
+use super::shim::*;
 use super::{Context, SourceType, Value, Variable, array, borrowed, c_string, handle, non_null};
 
 handle! {
@@ -110,14 +110,21 @@ impl Value {
         non_null(unsafe { LLVMInstructionGetDebugLoc(self.0) }, Metadata)
     }
 
-    /// Of an instruction: the values that source variables hold just before it.
+    /// Of an instruction: the values that source variables hold just before it, as they are.
     pub fn debug_variables(self) -> Vec<Variable> {
         let first = non_null(unsafe { LLVMGetFirstDbgRecord(self.0) }, |it| it);
         successors(first, |&it| non_null(unsafe { LLVMGetNextDbgRecord(it) }, |it| it))
             .filter_map(|record| unsafe {
-                if matches!(LLVMDbgRecordGetKind(record), LLVMDbgRecordKind::LLVMDbgRecordLabel) {
+                let is_declared = match LLVMDbgRecordGetKind(record) {
+                    LLVMDbgRecordKind::LLVMDbgRecordLabel => return None,
+                    kind => matches!(kind, LLVMDbgRecordKind::LLVMDbgRecordDeclare),
+                };
+                let (expression, mut offset_bits) = (LLVMDbgVariableRecordGetExpression(record), 0);
+                let is_indirect = !is_declared && polyloom_is_dereference(expression);
+                if !is_indirect && !polyloom_fragment_offset(expression, &mut offset_bits) {
                     return None;
                 }
+                let is_address = is_declared || is_indirect;
                 let value = non_null(LLVMDbgVariableRecordGetValue(record, 0), Value)?;
                 let variable = Metadata(LLVMDbgVariableRecordGetVariable(record));
                 // A `DIVariable` holds its scope, then its name.
@@ -125,7 +132,7 @@ impl Value {
                 let ty = non_null(polyloom_variable_type(variable.0), Metadata).map(SourceType);
                 let location = non_null(LLVMDbgRecordGetDebugLoc(record), Metadata);
                 let is_inlined = location.and_then(Metadata::inlined_at).is_some();
-                Some(Variable { value, name, ty, is_inlined })
+                Some(Variable { value, name, ty, offset_bits, is_address, is_inlined })
             })
             .collect()
     }

@@ -93,5 +93,6 @@ pub fn demangle(symbol: &str) -> String {
 /// Like [`demangle`], without a function's parameters and result.
 pub fn demangle_name(symbol: &str) -> String {
     let name = unsafe { owned(shim::polyloom_demangle_name(c_string(symbol).as_ptr())) };
-    name.replace("[abi:cxx11]", "")
+    // clang numbers the lambdas of a function `$_0`, `$_1` and so on.
+    name.replace("[abi:cxx11]", "").replace("::$_", "::lambda")
 }

@@ -6,6 +6,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -254,6 +255,16 @@ void polyloom_remark(LLVMBasicBlockRef B, Severity S, LLVMMetadataRef At, const 
 
 LLVMMetadataRef polyloom_variable_type(LLVMMetadataRef Variable) {
   return wrap(unwrap<DIVariable>(Variable)->getType());
+}
+
+bool polyloom_is_dereference(LLVMMetadataRef Expression) {
+  return unwrap<DIExpression>(Expression)->isDeref();
+}
+
+bool polyloom_fragment_offset(LLVMMetadataRef Expression, uint64_t *Bits) {
+  auto *E = unwrap<DIExpression>(Expression);
+  *Bits = E->isFragment() ? E->getFragmentInfo()->OffsetInBits : 0;
+  return all_of(E->expr_ops(), [](auto Op) { return Op.getOp() == dwarf::DW_OP_LLVM_fragment; });
 }
 
 LLVMMetadataRef polyloom_base_type(LLVMMetadataRef Type) {

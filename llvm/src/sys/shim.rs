@@ -66,6 +66,8 @@ unsafe extern "C" {
         message: *const c_char,
     );
     pub fn polyloom_variable_type(variable: LLVMMetadataRef) -> LLVMMetadataRef;
+    pub fn polyloom_is_dereference(expression: LLVMMetadataRef) -> bool;
+    pub fn polyloom_fragment_offset(expression: LLVMMetadataRef, bits: &mut u64) -> bool;
     pub fn polyloom_base_type(ty: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn polyloom_type_elements(ty: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn polyloom_demangle_name(symbol: *const c_char) -> *mut c_char;

@@ -13,6 +13,10 @@ pub struct Variable {
     pub value: Value,
     pub name: String,
     pub ty: Option<SourceType>,
+    /// Where the value starts, if it is a part of the variable.
+    pub offset_bits: u64,
+    /// The value is the variable's address, and not its contents.
+    pub is_address: bool,
     /// It belongs to a function that was inlined.
     pub is_inlined: bool,
 }
@@ -31,6 +35,13 @@ pub enum Severity {
     Missed,
     /// As the warning `-Wpass-failed`.
     Failed,
+}
+
+impl Context {
+    /// Reports an error as the host does its own, so that the compilation fails.
+    pub fn error(self, message: &str) {
+        unsafe { polyloom_error(self.0, c_string(message).as_ptr()) }
+    }
 }
 
 impl Module {

@@ -11,11 +11,6 @@ handle! {
 }
 
 impl Context {
-    /// Reports an error as the host does its own, so that the compilation fails.
-    pub fn error(self, message: &str) {
-        unsafe { super::shim::polyloom_error(self.0, super::c_string(message).as_ptr()) }
-    }
-
     pub fn int(self, bits: u32) -> Type {
         Type(unsafe { LLVMIntTypeInContext(self.0, bits) })
     }
