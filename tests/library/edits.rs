@@ -101,16 +101,13 @@ fn an_edit_that_does_not_fit_says_why() {
 
 #[test]
 fn random_edits_keep_every_value_and_generate_their_order() {
-    let (mut state, mut accepted, mut illegal) = (1u64, 0, 0);
-    let mut pick = |count: u64| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) % count
-    };
+    let (mut random, mut accepted, mut illegal) = (fastrand::Rng::with_seed(1), 0, 0);
+    let mut pick = |count: usize| random.usize(..count);
     for round in 0..18 {
         let description = rows(round % 3 - 1);
         let (bound, mut model) = (Bound::new(&description, 6), Model::new(&description).unwrap());
         for _ in 0..7 {
-            let (name, depth) = (["S", "T"][pick(2) as usize], pick(2) as usize);
+            let (name, depth) = (["S", "T"][pick(2)], pick(2));
             let result = match pick(9) {
                 0 => model.tile(name, 0, &[2, 3][..=depth]),
                 1 => model.interchange(name, depth, depth + 1),

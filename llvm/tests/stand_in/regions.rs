@@ -27,19 +27,15 @@ pub fn nests(function: &Function) -> Vec<Region> {
 /// Any regions, with loops or without.
 pub fn random(function: &Function, seed: u64) -> Vec<Region> {
     let cfg = Cfg::new(function);
-    let mut state = seed;
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (state >> 33) as usize % limit
-    };
+    let mut random = fastrand::Rng::with_seed(seed);
     let blocks = cfg.rpo();
     let mut candidates = Vec::new();
     for _ in 0..blocks.len().min(40) {
-        let entry = blocks[below(blocks.len())];
+        let entry = blocks[random.usize(..blocks.len())];
         let mut all: Vec<Region> =
             blocks.iter().filter_map(|&exit| region(function, &cfg, entry, exit)).collect();
         if !all.is_empty() {
-            candidates.push(all.swap_remove(below(all.len())));
+            candidates.push(all.swap_remove(random.usize(..all.len())));
         }
     }
     disjoint(candidates.into_iter())
