@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::steps::how_it_runs;
 use super::text::{self, Printer};
-use super::tree::how_it_runs;
 use crate::ast::{Ast, IslAst, Loop, Range};
 use crate::expr::{Atom, Expr, Var};
 use crate::scop::{LoopKind, Scop};

@@ -3,6 +3,7 @@
 mod advice;
 mod loops;
 mod plane;
+mod steps;
 mod summary;
 mod text;
 mod tree;
@@ -11,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::ast::IslAst;
 use crate::ir::SourceLoc;
-use crate::scop::{Rejection, Scop, StmtId};
+use crate::scop::{Reason, Rejection, Scop, StmtId};
+
+pub(crate) use steps::{FUSED, transforms};
 
 /// How many isl operations the pictures of one region may use.
 const DRAWING_BUDGET: u64 = 5_000_000;
@@ -113,11 +116,30 @@ pub struct Arrow {
     pub array: String,
 }
 
+/// Why a region gets new code, given the cost model's ratio. That ranks schedules well, but is often
+/// far from what a run measures, so the words give only its class.
+pub(crate) fn expected_gain(speed: f64) -> String {
+    let how = match speed {
+        ..=1.0 => return "`force` asks for it".into(),
+        ..2.0 => "somewhat faster",
+        ..10.0 => "faster",
+        _ => "much faster",
+    };
+    format!("it is expected to run {how} at large sizes")
+}
+
 impl Explanation {
-    pub(crate) fn reject(&mut self, rejection: &Rejection) {
-        let text = rejection.reason.to_string();
-        self.obstacle = Some(Label { at: rejection.at.clone(), text });
-        self.advice = advice::about(&rejection.reason).map(String::from);
+    /// With `is_futile`, the loop would stay as it is even without the obstacle.
+    pub(crate) fn reject(&mut self, Rejection { reason, at }: &Rejection, is_futile: bool) {
+        self.obstacle = Some(Label { at: at.clone(), text: reason.to_string() });
+        let can_help =
+            !is_futile || advice::may_hide_loops(reason) || matches!(reason, Reason::Internal(_));
+        self.advice = advice::about(reason).filter(|_| can_help).map(String::from);
+    }
+
+    /// Says what keeps `scop` in its order, if the user can change that.
+    pub(crate) fn keep_order(&mut self, scop: &Scop) {
+        self.advice = advice::about_order(scop);
     }
 
     /// Describes new code. `transforms` are the passes' own words; with `force`, it runs at any size.
@@ -128,8 +150,9 @@ impl Explanation {
         transforms: &[String],
         force: bool,
     ) {
-        self.loops = summary::labels(scop);
-        self.notes = summary::notes(scop, ast, transforms);
+        let paths = summary::paths(scop);
+        self.loops = summary::labels(scop, &paths);
+        self.notes = summary::notes(scop, &paths, ast, transforms);
         self.notes.extend(summary::threshold(ast).filter(|_| !force));
         if let Some(drawing) = self.drawings.last_mut() {
             drawing.loops = Some(loops::print(ast));

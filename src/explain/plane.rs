@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::text::{self, add_new};
-use super::{Arrow, Plane, Point, tree};
-use crate::dependence::{Basis, Dependences, Granularity};
+use super::{Arrow, Plane, Point, steps};
+use crate::dependence::{Basis, DependenceKind, Dependences, Granularity};
 use crate::expr::{Atom, Expr, Var};
 use crate::isl::{self, Dim, Result, Set};
-use crate::scop::{Scop, StmtId, Tree};
+use crate::scop::{ArrayId, Scop, StmtId, Tree};
 
 /// The iterations shown along each loop, and the value tried first for each size.
 const SIDE: i64 = 12;
@@ -182,9 +182,11 @@ impl Slicer<'_> {
                     .or_insert(new);
             }
         }
-        let arrow = |((from, to), (kind, array)): (_, (crate::dependence::DependenceKind, _))| {
-            let array: &crate::scop::Array = &self.scop.arrays[array];
-            Arrow { from, to, kind: kind.name().into(), array: array.name.clone() }
+        let arrow = |((from, to), (kind, array)): (_, (DependenceKind, ArrayId))| Arrow {
+            from,
+            to,
+            kind: kind.name().into(),
+            array: self.scop.arrays[array].name.clone(),
         };
         Ok(arrows.into_iter().map(arrow).collect())
     }
@@ -210,7 +212,7 @@ impl Slicer<'_> {
         for node in self.scop.schedule.path_to(stmt) {
             match node {
                 Tree::Tile(member, size, _) => {
-                    if let Some((most, how)) = size.budget.zip(tree::tiles(size)) {
+                    if let Some((most, how)) = size.budget.zip(steps::tiles(size)) {
                         add(&member.exprs[&stmt], most, how);
                     }
                 }

@@ -1,72 +1,75 @@
 //! What new code does, in a few lines. Each loop is described by its deepest statement.
 
+use super::Label;
+use super::steps::{self, Step};
 use super::text::{self, add_new, list};
-use super::{Label, tree};
 use crate::ast::{Base, IslAst, Layout};
-use crate::expr::Cond;
+use crate::expr::{Cond, Var};
 use crate::ir::Directives;
-use crate::scop::{LoopId, LoopKind, Member, Scop, StmtId, Tree};
+use crate::scop::{LoopId, Scop, StmtId, Tree};
 
-/// The passes' words for what the labels and the order say better.
-const SAID_BETTER: &[&str] =
-    &["vectorized", "tiled", "jammed", "distributed", "interchanged", "threaded `", "packed"];
 const MAX_ORDERS: usize = 3;
 const MAX_CONDITION_BYTES: usize = 90;
 
-pub(super) fn labels(scop: &Scop) -> Vec<Label> {
-    let stmts = scop.schedule.stmts();
-    let label = |id: LoopId| {
-        let inside = stmts.iter().filter(|&&stmt| scop.stmts[stmt].loops.contains(&id));
-        let described = inside.map(|&stmt| (scop.stmts[stmt].loops.len(), words(scop, stmt, id)));
-        let (_, mut words) = described.max_by_key(|(depth, words)| (*depth, words.len()))?;
-        if scop.schedule.any(&|node| node.distributes(id)) {
-            words.insert(0, "distributed".into());
-        }
-        let source = &scop.loops[id];
-        words.extend(source.hints.directives.unroll.and_then(|times| match times {
-            Directives::ALL | 1 => None,
-            _ => Some(format!("unrolled {times} times")),
-        }));
-        let text = format!("`{}`: {}", source.name, words.join("; "));
-        (!words.is_empty()).then(|| Label { at: source.hints.loc.clone(), text })
-    };
+/// Each statement, with the steps on the way to it.
+type Paths = [(StmtId, Vec<Step>)];
+
+pub(super) fn paths(scop: &Scop) -> Vec<(StmtId, Vec<Step>)> {
+    let stmts = scop.schedule.stmts().into_iter();
+    stmts.map(|stmt| (stmt, steps::around(scop, &scop.schedule, stmt))).collect()
+}
+
+pub(super) fn labels(scop: &Scop, paths: &Paths) -> Vec<Label> {
+    // A loop with no line among loops with lines is one of ours, such as that of a `memcpy`.
+    let has_lines = scop.loops.values().any(|it| it.hints.loc.is_some());
+    let loops = scop.loops.iter().filter(|(_, it)| it.hints.loc.is_some() == has_lines);
     // Passes copy loops, for their borders say. The copy with the most to tell speaks for all.
-    let mut labels: Vec<Label> = Vec::new();
-    for new in scop.loops.keys().filter_map(label) {
-        match labels.iter_mut().find(|known| new.at.is_some() && known.at == new.at) {
-            Some(known) if known.text.len() < new.text.len() => *known = new,
+    let mut labels: Vec<(&str, Label)> = Vec::new();
+    for (id, source) in loops {
+        let Some(new) = label(scop, paths, id) else { continue };
+        match labels.iter_mut().find(|(name, known)| known.at == new.at && *name == source.name) {
+            Some((_, known)) if known.text.len() < new.text.len() => *known = new,
             Some(_) => {}
-            None => labels.push(new),
+            None => labels.push((&source.name, new)),
         }
     }
-    labels
+    labels.into_iter().map(|(_, label)| label).collect()
 }
 
-/// What the nodes around `stmt` do with the loop `id`.
-fn words(scop: &Scop, stmt: StmtId, id: LoopId) -> Vec<String> {
-    let mut words = Vec::new();
-    for node in scop.schedule.path_to(stmt) {
-        let new = match node {
-            Tree::Threads(member, ..) if member.source == Some(id) => Some("on threads".into()),
-            Tree::Tile(member, size, _) if member.source == Some(id) => tree::tiles(size),
-            Tree::Loop(member, kind, _) if member.source == Some(id) => tree::how_it_runs(*kind),
-            _ => None,
-        };
-        new.into_iter().for_each(|new| add_new(&mut words, new));
-    }
-    words
+fn label(scop: &Scop, paths: &Paths, id: LoopId) -> Option<Label> {
+    let inside = paths.iter().filter(|(stmt, _)| scop.stmts[*stmt].loops.contains(&id));
+    let described = inside.map(|(stmt, steps)| {
+        let mut words = Vec::new();
+        let own = steps.iter().filter_map(|step| step.label.as_ref()).filter(|it| it.0 == id);
+        own.for_each(|(_, new)| add_new(&mut words, new.clone()));
+        (scop.stmts[*stmt].loops.len(), words)
+    });
+    let (_, mut words) = described.max_by_key(|(depth, words)| (*depth, words.len()))?;
+    let source = &scop.loops[id];
+    words.extend(source.hints.directives.unroll.and_then(|times| match times {
+        Directives::ALL | 1 => None,
+        _ => Some(format!("unrolled {times} times")),
+    }));
+    let text = format!("`{}`: {}", source.name, words.join("; "));
+    (!words.is_empty()).then(|| Label { at: source.hints.loc.clone(), text })
 }
 
-pub(super) fn notes(scop: &Scop, ast: &IslAst, transforms: &[String]) -> Vec<String> {
+pub(super) fn notes(
+    scop: &Scop,
+    paths: &Paths,
+    ast: &IslAst,
+    transforms: &[String],
+) -> Vec<String> {
+    let told = || paths.iter().flat_map(|(_, steps)| steps).filter(|step| !step.needs_note);
     let others =
-        transforms.iter().filter(|it| !SAID_BETTER.iter().any(|verb| it.starts_with(verb)));
+        transforms.iter().filter(|&it| told().all(|step| step.transform.as_ref() != Some(it)));
     let topics = [
         ("also", others.cloned().collect::<Vec<_>>().join("; ")),
         ("scratch memory", scratch(scop, ast).join("; ")),
         ("checked at run time", checks(scop).join("; ")),
     ];
     let topics = topics.into_iter().filter(|(_, text)| !text.is_empty());
-    let mut notes = orders(scop);
+    let mut notes = orders(scop, paths);
     notes.extend(topics.map(|(topic, text)| format!("{topic}: {text}")));
     notes
 }
@@ -81,22 +84,27 @@ pub(super) fn threshold(ast: &IslAst) -> Option<String> {
         })
     };
     let needed = Cond::all(all.iter().filter(|cond| !is_implied(cond)).cloned());
+    let is_named = |var: Var| matches!(var, Var::Param(id) if text::param(&ast.scop, id).is_some());
     let enough = text::renamed(&ast.scop, &needed, &|_| None);
-    (!ast.worthwhile.is_true()).then(|| match enough.len() {
-        ..=MAX_CONDITION_BYTES => format!("the original runs unless {enough}"),
-        _ => "the original runs at small sizes".into(),
+    let is_readable =
+        enough.len() <= MAX_CONDITION_BYTES && needed.vars().into_iter().all(is_named);
+    (!ast.worthwhile.is_true()).then(|| match is_readable {
+        true => format!("the original runs unless {enough}"),
+        false => "the original runs at small sizes".into(),
     })
 }
 
 /// The order of the loops around each of the deepest statements.
-fn orders(scop: &Scop) -> Vec<String> {
-    let stmts = scop.schedule.stmts();
-    let deepest = stmts.iter().map(|&stmt| scop.stmts[stmt].loops.len()).max();
+fn orders(scop: &Scop, paths: &Paths) -> Vec<String> {
+    let depth = |stmt: &StmtId| scop.stmts[*stmt].loops.len();
+    let deepest = paths.iter().map(|(stmt, _)| depth(stmt)).max();
     let mut orders: Vec<(Option<u32>, String, usize)> = Vec::new();
-    for &stmt in stmts.iter().filter(|&&stmt| Some(scop.stmts[stmt].loops.len()) == deepest) {
-        let innermost = scop.stmts[stmt].loops.last().map(|&id| &scop.loops[id]);
+    for (stmt, steps) in paths.iter().filter(|(stmt, _)| Some(depth(stmt)) == deepest) {
+        let innermost = scop.stmts[*stmt].loops.last().map(|&id| &scop.loops[id]);
         let line = innermost.and_then(|it| it.hints.loc.as_ref()).map(|loc| loc.line);
-        let (order, weight) = order(scop, stmt);
+        let order: Vec<&str> = steps.iter().filter_map(|step| step.order.as_deref()).collect();
+        let weight = order.len() + steps.iter().filter(|step| step.label.is_some()).count();
+        let order = order.join(", ");
         // The borders of a statement are copies of it, which the search takes less care of.
         match orders.iter_mut().find(|known| known.1 == order || line.is_some() && known.0 == line)
         {
@@ -105,7 +113,6 @@ fn orders(scop: &Scop) -> Vec<String> {
             None => orders.push((line, order, weight)),
         }
     }
-    // A loop with no line among loops with lines is one of ours, such as that of a `memcpy`.
     if orders.iter().any(|(line, ..)| line.is_some()) {
         orders.retain(|(line, ..)| line.is_some());
     }
@@ -115,28 +122,6 @@ fn orders(scop: &Scop) -> Vec<String> {
         None => format!("order: {order}"),
     };
     orders.into_iter().take(MAX_ORDERS).map(note).collect()
-}
-
-/// From the outside in; and how much was done for it.
-fn order(scop: &Scop, stmt: StmtId) -> (String, usize) {
-    let name =
-        |member: &Member| format!("`{}`", text::in_counters(scop, stmt, &member.exprs[&stmt]));
-    let (mut steps, mut weight) = (Vec::new(), 0);
-    for node in scop.schedule.path_to(stmt) {
-        steps.extend(match node {
-            Tree::Loop(member, kind, _) => {
-                weight += if *kind == LoopKind::Plain { 1 } else { 2 };
-                Some(name(member))
-            }
-            Tree::Tile(member, size, _) => {
-                size.budget.map(|_| format!("tiles of {}", name(member)))
-            }
-            Tree::Threads(member, ..) => Some(format!("threads along {}", name(member))),
-            Tree::Bisect { .. } => Some("halved boxes".into()),
-            _ => None,
-        });
-    }
-    (steps.join(", "), weight)
 }
 
 fn scratch(scop: &Scop, ast: &IslAst) -> Vec<String> {

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use crate::expr::{Expr, Var};
+use crate::expr::{Expr, ParamId, Var};
 use crate::ir::{Op, TernaryOp, Type};
-use crate::scop::{Assignment, Member, Node, NodeId, Place, Scop, StmtId};
+use crate::scop::{Assignment, Member, Node, NodeId, Param, ParamSource, Place, Scop, StmtId};
 
 /// Nodes are shared, so a statement's text could grow exponentially.
 const MAX_STATEMENT_BYTES: usize = 240;
@@ -27,6 +27,20 @@ pub(super) fn add_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
     }
 }
 
+/// What the source calls a parameter, or its formula in such names.
+pub(super) fn param(scop: &Scop, id: ParamId) -> Option<String> {
+    let is_named = |var: Var| matches!(var, Var::Param(inner) if param(scop, inner).is_some());
+    let Param { name, source, .. } = &scop.params[id];
+    match source {
+        _ if *name != id.to_string() => Some(name.clone()),
+        ParamSource::Apply { op: Op::Cast(_), args, .. } => param(scop, args[0]),
+        ParamSource::Formula(formula) if formula.vars().into_iter().all(is_named) => {
+            Some(format!("({})", renamed(scop, formula, &|_| None)))
+        }
+        _ => None,
+    }
+}
+
 /// An expression or a condition, with the parameters and what else `name` knows by their names.
 pub(super) fn renamed(
     scop: &Scop,
@@ -36,7 +50,7 @@ pub(super) fn renamed(
     let rename = |word: &str| {
         let counter = || Some(Var::Counter(word.strip_prefix('i')?.parse().ok()?));
         match Var::named(word).or_else(counter)? {
-            Var::Param(param) => Some(scop.params[param].name.clone()),
+            Var::Param(id) => param(scop, id),
             other => name(other),
         }
     };
@@ -111,7 +125,7 @@ impl Printer<'_> {
             Node::Const(Type::F64, bits) => format!("{:?}", f64::from_bits(*bits)),
             Node::Const(Type::F32, bits) => format!("{:?}", f32::from_bits(*bits as u32)),
             Node::Const(ty, bits) => ty.signed(*bits).to_string(),
-            Node::Param(_, param) => self.scop.params[*param].name.clone(),
+            Node::Param(_, id) => param(self.scop, *id).unwrap_or(id.to_string()),
             Node::Index(_, expr) => {
                 return ((self.expr)(expr), if expr.as_atom().is_some() { ATOM } else { SUM });
             }

@@ -1,7 +1,8 @@
 //! The schedule tree in words.
 
+use super::steps::{how_it_runs, tiles};
 use super::{Branch, text};
-use crate::scop::{LoopKind, Scop, StmtId, TileSize, Tree};
+use crate::scop::{Scop, StmtId, Tree};
 
 pub(super) fn branch(scop: &Scop, tree: &Tree, name: &dyn Fn(StmtId) -> String) -> Branch {
     let (kind, text) = match tree {
@@ -29,27 +30,4 @@ pub(super) fn branch(scop: &Scop, tree: &Tree, name: &dyn Fn(StmtId) -> String) 
     };
     let children = tree.children().into_iter().map(|child| branch(scop, child, name)).collect();
     Branch { kind: kind.into(), text, children }
-}
-
-pub(super) fn how_it_runs(kind: LoopKind) -> Option<String> {
-    match kind {
-        LoopKind::Plain => None,
-        LoopKind::Jam(rows) | LoopKind::Unroll(rows) => {
-            Some(format!("unrolled and jammed, {rows} iterations at once"))
-        }
-        LoopKind::Sweep { lanes, vectors } => {
-            Some(format!("in wavefronts of {vectors} x {lanes} lanes"))
-        }
-        LoopKind::Lanes { lanes, vectors: 1 } => Some(format!("in vectors of {lanes}")),
-        LoopKind::Lanes { lanes, vectors } => Some(format!("in {vectors} vectors of {lanes}")),
-    }
-}
-
-/// `None` for one tile over the whole range.
-pub(super) fn tiles(size: &TileSize) -> Option<String> {
-    Some(match size.budget? {
-        _ if !size.shared_with.is_empty() => "in tiles that fit the cache".into(),
-        most if most <= size.multiple => format!("in tiles of {}", size.multiple),
-        most => format!("in tiles of up to {most}"),
-    })
 }

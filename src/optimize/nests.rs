@@ -87,7 +87,8 @@ impl Driver<'_> {
                 if rejection.reason == Reason::OverBudget {
                     self.budget /= RETRY_SHARE;
                 }
-                nest.explanation.reject(&rejection);
+                let is_futile = children.is_empty() && !self.options.threads && !self.options.force;
+                nest.explanation.reject(&rejection, is_futile);
                 (nest.verdict, nest.modelled, nest.reason) =
                     (Verdict::Rejected, false, rejection.to_string())
             }

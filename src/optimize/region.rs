@@ -6,7 +6,7 @@ use super::wishes::{TURNED_OFF, Wishes};
 use super::{Driver, code_size};
 use crate::analysis::LoopId;
 use crate::ast::IslAst;
-use crate::explain::{Drawing, Explanation};
+use crate::explain::{self, Drawing, Explanation};
 use crate::ir::{self, Block};
 use crate::isl::Ctx;
 use crate::pass::{PassContext, Pipeline};
@@ -110,6 +110,7 @@ impl Driver<'_> {
         explanation.drawings.extend(options.draw.then(|| Drawing::of(&scop)));
         let force = options.force || imported.is_some() || context.is_directed;
         if let Some(outcome) = self.without_gain(ids, &context, force) {
+            explanation.keep_order(&scop);
             return Ok(outcome);
         }
 
@@ -126,10 +127,7 @@ impl Driver<'_> {
         let reason = match imported {
             Some(_) => "its jscop file asks for it".into(),
             None if context.is_directed => "its directives ask for it".into(),
-            None => format!(
-                "it is expected to run {:.1} times as fast",
-                f64::from(replacement.speed) / 100.0
-            ),
+            None => explain::expected_gain(context.speed),
         };
         let (transforms, checks) = (context.transforms, checks(&scop));
         Ok(Outcome::Replaced(Box::new(Success { replacement, reason, transforms, checks })))
@@ -137,7 +135,7 @@ impl Driver<'_> {
 
     /// The outcome, if what the passes have made of the region is not worth new code.
     fn without_gain(&self, ids: &[LoopId], context: &PassContext, force: bool) -> Option<Outcome> {
-        let is_fused = context.transforms.iter().any(|it| it.starts_with(schedule::FUSED));
+        let is_fused = context.transforms.iter().any(|it| it.starts_with(explain::FUSED));
         let inlined = ids.iter().flat_map(|&id| self.inlined(id)).flatten().max();
         let inlined = inlined.map_or(1.0, |percent| f64::from(percent) / 100.0);
         if let Some(reason) = context.stopped {

@@ -10,7 +10,6 @@ mod choice;
 mod collapse;
 mod contract;
 mod cost;
-mod describe;
 mod directed;
 mod directions;
 mod forbidden;
@@ -39,8 +38,6 @@ use crate::isl::{Error, Result};
 use crate::pass::{PassContext, Preserved, ScopPass};
 use crate::scop::{Scop, Tree};
 
-/// How the report of each kind of fusion starts.
-pub(crate) const FUSED: &str = "fused";
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
 const MIN_GAIN: f64 = 1.3;
 /// A new order must gain this much at every size at which it runs.
@@ -107,7 +104,9 @@ impl ScopPass for Schedule {
             )));
         }
         best.rewrites.iter().for_each(|&rewrite| context.report(rewrite));
-        describe::transforms(&best.scop, &best.tree).into_iter().for_each(|it| context.report(it));
+        crate::explain::transforms(&best.scop, &best.tree)
+            .into_iter()
+            .for_each(|it| context.report(it));
         *scop = Scop { schedule: best.tree, ..best.scop };
         Ok(if best.rewrites.is_empty() {
             Preserved::none().and::<Dependences>()

@@ -20,7 +20,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 pub use access::{Access, AccessKind};
 pub use assumption::{Assumption, AssumptionKind, MAX_PARAM_BITS};
 pub use body::{Assignment, Node, NodeId, Nodes, Place};
-pub(crate) use rejection::{LOADED, Reason, Rejection};
+pub(crate) use rejection::{Reason, Rejection, culprit};
 pub use rows::{Extent, RowTable, Rows};
 pub use tree::{LoopKind, Member, Pack, TileSize, Tree};
 

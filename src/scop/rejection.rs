@@ -2,11 +2,20 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::ir::{Function, Op, SourceLoc, Value};
+use crate::ir::{BinaryOp, Function, Op, SourceLoc, Type, Value};
 use crate::isl;
 
-/// What [`describe`] calls the result of a load.
-pub(crate) const LOADED: &str = "a value read from memory in the loop";
+/// The words of [`describe`] that advice tells apart.
+pub(crate) mod culprit {
+    pub const LOADED: &str = "a value read from memory in the loop";
+    pub const DATA: &str = "a condition on data";
+    pub const STEP: &str = "a step that is not a constant";
+    pub const POINTERS: &str = "a choice between pointers";
+    /// It comes before a variable's name.
+    pub const FLOAT: &str = "the floating-point value";
+    /// It comes after a variable's name.
+    pub const IRREGULAR: &str = "which does not change by a fixed step";
+}
 
 /// A reason, and the place in the source that it points to.
 #[derive(Clone, Debug)]
@@ -75,20 +84,46 @@ pub(crate) fn source_name(function: &Function, value: Value) -> Option<String> {
 
 /// `value`, in words that fit "depends on ...".
 pub(crate) fn describe(function: &Function, value: Value) -> String {
-    let inst = function.def_inst(value);
-    let operand = || inst.and_then(|inst| function.def_inst(inst.args[0])).map(|inst| &inst.op);
-    match inst.map(|inst| &inst.op) {
-        Some(Op::FCmp(_) | Op::Cast(_)) if matches!(operand(), Some(Op::Load(_))) => LOADED.into(),
-        Some(Op::Load(_)) => LOADED.into(),
-        Some(Op::Call(callee)) => format!("the result of `{}`", callee.name),
-        Some(Op::FCmp(_) | Op::Cast(_)) => "a floating-point or converted value".into(),
-        Some(Op::ICmp(_)) => "a product of values that are not constants".into(),
-        Some(_) => "arithmetic that is not linear".into(),
-        None => {
-            let name = source_name(function, value)
-                .map_or("a variable".into(), |name| format!("`{name}`"));
-            format!("{name}, which does not change by a fixed step")
+    let Some(inst) = function.def_inst(value) else {
+        let name = source_name(function, value).map(|name| format!("`{name}`"));
+        return match function.ty(value).is_float() {
+            true => format!("{} of {}", culprit::FLOAT, name.as_deref().unwrap_or("a variable")),
+            false => format!("{}, {}", name.as_deref().unwrap_or("a variable"), culprit::IRREGULAR),
+        };
+    };
+    let is_loaded =
+        |&arg: &Value| function.def_inst(arg).is_some_and(|it| matches!(it.op, Op::Load(_)));
+    let is_pointer = |arg: Value| function.ty(arg) == Type::PTR;
+    let words = match &inst.op {
+        Op::Call(callee) => return format!("the result of `{}`", callee.name),
+        Op::Load(_) => culprit::LOADED,
+        Op::FCmp(_) | Op::Cast(_) if inst.args.iter().any(is_loaded) => culprit::LOADED,
+        Op::FCmp(_) | Op::Cast(_) => "a floating-point or converted value",
+        Op::Select if is_pointer(value) => culprit::POINTERS,
+        // Each side is a polynomial, but not a linear one.
+        Op::ICmp(_) if has_product(function, value, MAX_OPERAND_DEPTH) => {
+            "a product of values that are not constants"
         }
+        Op::ICmp(_) if is_pointer(inst.args[0]) && inst.args.iter().any(is_loaded) => {
+            culprit::LOADED
+        }
+        Op::ICmp(_) => culprit::STEP,
+        _ => "arithmetic that is not linear",
+    };
+    words.into()
+}
+
+/// Operands are shared, so a search of them is exponential in its depth.
+const MAX_OPERAND_DEPTH: usize = 8;
+
+fn has_product(function: &Function, value: Value, depth: usize) -> bool {
+    let Some(inst) = function.def_inst(value).filter(|_| depth > 0) else { return false };
+    match inst.op {
+        Op::Binary(BinaryOp::Mul) if inst.args.iter().all(|&it| function.as_int(it).is_none()) => {
+            true
+        }
+        Op::Load(_) => false,
+        _ => inst.args.iter().any(|&arg| has_product(function, arg, depth - 1)),
     }
 }
 

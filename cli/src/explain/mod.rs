@@ -6,7 +6,7 @@ mod source;
 mod style;
 mod terminal;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,8 +25,16 @@ use source::Sources;
 
 /// Debug information has the true names of variables and fields. With `.` as its folder, paths stay
 /// as they were given. The warnings of the file are no part of the answer.
-const FLAGS: &[&str] =
-    &["-g", "-fstandalone-debug", "-fdebug-compilation-dir=.", "-w", "-c", "-MMD"];
+/// Tracking assignments would hide where a structure on the stack lives.
+const FLAGS: &[&str] = &[
+    "-g",
+    "-fstandalone-debug",
+    "-fdebug-compilation-dir=.",
+    "-Xclang=-fexperimental-assignment-tracking=disabled",
+    "-w",
+    "-c",
+    "-MMD",
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  polyloom explain solver.c --html solver.html -- -march=native")]
@@ -82,11 +90,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn find(args: &Args) -> Result<Findings> {
     let (mut nests, own_files) = compile(args)?;
     nests.retain(|nest| args.function.as_ref().is_none_or(|name| nest.function.contains(name)));
-    // Instances of a template are shown apart only if their verdicts differ.
-    let mut seen = HashSet::new();
+    // Instances of a template are shown apart only if their verdicts differ. The nests of one macro
+    // start at one place, and are told apart by their number.
+    let (mut seen, mut counts) = (HashSet::new(), HashMap::<_, usize>::new());
     nests.retain(|nest| {
+        let count = counts.entry((nest.symbol.clone(), start(nest))).or_default();
+        *count += 1;
         let labels: Vec<String> = nest.explanation.loops.iter().map(|it| it.text.clone()).collect();
-        start(nest).is_none_or(|start| seen.insert((start, nest.reason.clone(), labels)))
+        start(nest).is_none_or(|start| seen.insert((start, *count, nest.reason.clone(), labels)))
     });
     let real = |file: &Option<String>| fs::canonicalize(file.as_ref()?).ok();
     let main_file = fs::canonicalize(&args.file).ok();
@@ -129,20 +140,21 @@ fn words_of_rule(rule: &str) -> Vec<String> {
 }
 
 fn summary(Findings { nests, foreign, is_ir }: &Findings, args: &Args) -> String {
-    let count = |nests: &[Record]| {
-        let optimized = nests.iter().filter(|nest| nest.is_optimized()).count();
-        let plural = if nests.len() == 1 { "" } else { "s" };
-        format!("{optimized} of {} loop nest{plural} optimized", nests.len())
-    };
+    let optimized = |nests: &[Record]| nests.iter().filter(|nest| nest.is_optimized()).count();
     let mut text = match (&nests[..], &args.function) {
         ([], Some(name)) => format!("no loop nests in a function whose name contains `{name}`"),
         ([], None) => "no loop nests; none are seen at -O0, or in inline, static or template \
                        functions that are not used"
             .into(),
-        _ => count(nests),
+        ([_], _) => format!("{} of 1 loop nest optimized", optimized(nests)),
+        _ => format!("{} of {} loop nests optimized", optimized(nests), nests.len()),
     };
     if !foreign.is_empty() {
-        text += &format!("; not shown: {} in system headers", count(foreign));
+        text += &format!(
+            "; not shown: {} in system headers, {} optimized",
+            foreign.len(),
+            optimized(foreign)
+        );
     }
     let names_cpu =
         |arg: &OsString| ["-march", "-mcpu"].iter().any(|it| arg.to_string_lossy().starts_with(it));

@@ -54,6 +54,7 @@ impl Source {
     }
 
     /// The word at `loc`, with the brackets that follow it on its line: a loop's head, or a call.
+    /// For an operator, it is the whole expression around it.
     pub fn span(&self, loc: &SourceLoc) -> Option<Range<usize>> {
         let (bytes, line) = self.lines.get(loc.line.checked_sub(1)? as usize)?;
         let before = match loc.column.checked_sub(1) {
@@ -61,17 +62,40 @@ impl Source {
             None => &bytes[..bytes.len() - bytes.trim_ascii_start().len()],
         };
         let start = line.start + decode(before).len();
-        let rest = self.text.get(start..line.end)?;
+        let (before, rest) = (self.text.get(line.start..start)?, self.text.get(start..line.end)?);
         let word = rest.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(rest.len());
+        if word == 0 {
+            let left = before.rfind(ends_operand(")]", "([")).map_or(0, |end| end + 1);
+            let right = rest.find(ends_operand("([", ")]")).unwrap_or(rest.len()).max(1);
+            let right = rest[..rest.ceil_char_boundary(right)].trim_end();
+            return Some(start - before[left..].trim_start().len()..start + right.len());
+        }
         let mut depth = 0;
         let closes = |it: char| {
             depth += i32::from("([".contains(it)) - i32::from(")]".contains(it));
             depth == 0 && ")]".contains(it)
         };
         let length = match rest[word..].trim_start().chars().next() {
-            Some('(' | '[') if word > 0 => rest.find(closes).map_or(rest.len(), |end| end + 1),
-            _ => rest.ceil_char_boundary(word.max(1)),
+            Some('(' | '[') => rest.find(closes).map_or(rest.len(), |end| end + 1),
+            _ => word,
         };
         Some(start..start + length)
+    }
+}
+
+/// Finds the first character past an operand, going away from its operator. The head of a loop or an
+/// `if` is no part of it, and shows by a word that follows its `)`.
+fn ends_operand(opening: &'static str, closing: &'static str) -> impl FnMut(char) -> bool {
+    let (mut depth, mut is_beside_word) = (0, false);
+    move |it| {
+        let is_head = it == ')' && is_beside_word;
+        if !it.is_whitespace() {
+            is_beside_word = it.is_alphanumeric() || it == '_';
+        }
+        if depth == 0 && (is_head || closing.contains(it) || ";,{}".contains(it)) {
+            return true;
+        }
+        depth += i32::from(opening.contains(it)) - i32::from(closing.contains(it));
+        false
     }
 }

@@ -6,7 +6,8 @@ const PRELUDE: &str = "#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 double outside(double);
-static inline double inside(double x) { return x * 2; }
+__attribute__((const)) double outside_const(double);
+__attribute__((always_inline)) static inline double inside(double x) { return x * 2; }
 typedef double pair __attribute__((vector_size(16)));
 volatile double shared;
 _Atomic int hits;
@@ -49,7 +50,7 @@ fn calls() {
     let cases = [
         (
             "I J a[j][i] += <<outside|inside>>(b[j][i]);",
-            ["it contains a call to `outside`", "`static inline`"],
+            ["it contains a call to `outside`", "always_inline"],
         ),
         (
             "double (*volatile v)(double) = inside, (*g)(double) = v; I J a[j][i] += <<g|inside>>(b[j][i]);",
@@ -104,11 +105,39 @@ fn bounds_and_exits() {
         ),
         (
             "I { <<|int go = 1;>> J { <<if (b[j][i] < 0) break;|go &= !(b[j][i] < 0); if (go)>> a[j][i] += 1; } }",
-            ["the number of iterations depends on", "an `if` around the body"],
+            ["the number of iterations depends on", "an `if` around the innermost"],
         ),
         (
-            "I for (int j = 0; j < <<(i ^ 5)|n + 8>>; j++) <<|if (j < (i ^ 5))>> a[j][i] += 1;",
-            ["the number of iterations depends on", "an `if` around the body"],
+            "I for (int j = 0; j < <<i * i|n * n>>; j++) <<|if (j < i * i)>> a[j][i] += 1;",
+            ["depends on a product of values", "an `if` around the innermost"],
+        ),
+        (
+            "I for (int k = 0; k < <<i * i|n * n>>; k++) J <<|if (k < i * i)>> a[j][i] += b[j][k];",
+            ["depends on a product of values", "an `if` around the innermost"],
+        ),
+        (
+            "int s = b[0][0]; for (int i = 0; i < <<n; i += s|n / s; i++>>) J a[j][<<i / s|i>>] += <<i|i * s>>;",
+            ["depends on a step that is not a constant", "steps of 1"],
+        ),
+        (
+            "I { int j = 0; for (<<double x = 0; x < 9; x += 0.125|; j < 72;>>)
+                 a[j][i] += <<x|j / 8.0>>, j++; }",
+            ["depends on the floating-point value of `x`", "with an integer"],
+        ),
+        (
+            "int m = b[0][0]; for (int i = 0; i < n <<|&& i <= m>>; i++) { J a[j][i] += 1;
+             <<if (i == m) return; }|} if (m < n) return;>> outside(0);",
+            ["it has exits that do not meet again", "the loop's own condition"],
+        ),
+        (
+            "int m = b[0][0];
+             I { for (int j = 0; j < n <<|&& j != m>>; j++) { <<if (j == m) goto last;|>> a[j][i] += 1; }
+             if (b[0][i] > 0 <<| || (0 <= m && m < n)>>) { last: a[0][i] = 3; } }",
+            ["a condition on data decides whether an early exit matters", "the loop's own condition"],
+        ),
+        (
+            "I J <<(j & i ? a : b)[j][i] += 1;|if (j & i) a[j][i] += 1; else b[j][i] *= 2;>>",
+            ["an address depends on a choice between pointers", "its own branch"],
         ),
         (
             "<<|int m = a[0][0];>> I J a[j + <<(int)a[0][0]|m>>][i] += 1;",
@@ -173,6 +202,56 @@ fn flags() {
         "I J a[j][i] += (double)i * (double)j;",
         ["a product of constants could be rounded differently", "-ffp-contract=off"],
     );
+}
+
+#[test]
+fn complex_products() {
+    check(
+        "<<|-fcx-limited-range>>",
+        "double _Complex (*a)[900], double _Complex z",
+        "I J a[j][i] *= z;",
+        ["a call to `__muldc3`", "`-fcx-limited-range`"],
+    );
+}
+
+#[test]
+fn floating_point_sums() {
+    let body =
+        "<<|#pragma clang fp reassociate(on)>>\n double s = 0; I J s += a[j][i]; b[0][0] = s;";
+    check("", ROWS, body, ["no other order is expected", "the floating-point sum `s`"]);
+    // These sums are each of one row, so that nothing is to be gained by reordering one.
+    let rows = "I { double s = 0; J s += outside_const(a[i][j]); b[0][i] = s; }";
+    let text = explain("", ROWS, rows, false);
+    assert!(text.starts_with("unchanged") && !text.contains("help"), "{text}");
+}
+
+#[test]
+fn a_single_loop_gets_no_advice_that_would_leave_it_unchanged() {
+    let text = explain("", ROWS, "I a[0][i] += shared;", false);
+    assert!(text.contains("a volatile load") && !text.contains("help"), "{text}");
+    assert_has(&explain("-fpolyloom-threads", ROWS, "I a[0][i] += shared;", false), &["help"]);
+}
+
+#[test]
+fn reasons_without_advice_name_their_cause() {
+    let hopeless = "for (int i = 0; i < 99; i++) for (int j = 0; j < 99; j++) {
+        if (i + j > 150) abort(); a[j][i] += 1; }";
+    for (flags, body, message) in [
+        ("", hopeless, "its run-time check that no assertion fails could never pass"),
+        (
+            "",
+            "for (int s = 1; s < n; s *= 3) J a[j][s] += 1;",
+            "`s`, which does not change by a fixed step",
+        ),
+        ("", "I J { a[j][i] += 1; __asm__ volatile(\"\"); }", "it contains inline assembly"),
+        (
+            "-fno-builtin-malloc",
+            "I J rows[j][i] += 1;",
+            "the new loops need scratch memory, and there is no `malloc`",
+        ),
+    ] {
+        assert_has(&explain(flags, "double (*a)[900], double **rows", body, false), &[message]);
+    }
 }
 
 #[test]

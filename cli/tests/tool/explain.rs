@@ -13,7 +13,7 @@ fn a_nest_is_shown_once_on_its_lines() {
     let folder = Folder::with(&[("a.c", PRODUCT)]);
     let text = folder.run("polyloom explain a.c -f product -- -march=haswell");
     let parts = [
-        "optimized: loop nest in `product`",
+        "optimized: loop nest in `product`: it is expected to run much faster at large sizes",
         "4 |   for (int i = 0; i < n; i++)\n  |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^ `i`: ",
         "vectors of 4",
         "= note: order: ",
@@ -46,6 +46,59 @@ fn names_are_those_of_the_source() {
     // Without debug information too, clang's second `x` is `x`, and `y1` is `y1`.
     let output = folder.command("polyloom c++ -O3 -c a.cpp -Rpass=polyloom").output().unwrap();
     assert_has(&String::from_utf8_lossy(&output.stderr), &["order: `y1`, `x`"]);
+}
+
+#[test]
+fn names_survive_spans_lambdas_and_returned_objects() {
+    let source = "#include <span>
+        #include <vector>
+        #define TURN(a, n, m) for (size_t j = 0; j < m; j++) for (size_t i = 0; i < n; i++) a[i * m + j]
+        struct Grid { std::vector<double> cells; };
+        void spans(std::span<double> a, std::span<double> x, std::span<double> y) {
+          TURN(a, x.size(), y.size()) += x[i] * y[j];
+        }
+        void lambda(size_t side, double *a, double *b) { [=] { TURN(a, side, side) += b[i]; }(); }
+        Grid returned(size_t n, double *b) {
+          Grid grid{std::vector<double>(n * n)};
+          TURN(grid.cells, n, n) += b[i];
+          return grid;
+        }
+        void computed(std::vector<double> &v, double *a) { TURN(a, v.size(), v.size()) += 1; }";
+    let folder = Folder::with(&[("a.cpp", source)]);
+    for (function, part) in [
+        ("spans", "y.size() * x.size() >="),
+        ("lambda", "side * side >="),
+        ("returned", "`grid.cells`"),
+        ("computed", "the original runs at small sizes"),
+    ] {
+        let text = folder.run(&format!("polyloom explain a.cpp -f {function} -- -std=c++20"));
+        assert_has(&text, &["1 of 1 loop nest optimized", part]);
+    }
+}
+
+#[test]
+fn each_nest_and_loop_of_a_macro_has_its_own_words() {
+    let source = "#define FOR(i) for (int i = 0; i < n; i++)
+        #define BOTH FOR(i) FOR(j) FOR(k) c[i][j] += a[i][k] * b[k][j]; g(); \\
+                     FOR(i) FOR(j) FOR(k) a[i][j] += c[i][k] * b[k][j];
+        void g(void), f(int n, double a[n][n], double b[n][n], double c[n][n]);
+        void f(int n, double a[n][n], double b[n][n], double c[n][n]) { BOTH }";
+    let text = Folder::with(&[("a.c", source)]).run("polyloom explain a.c");
+    assert_has(&text, &["2 of 2 loop nests optimized", "`i`: ", "`j`: ", "`k`: "]);
+}
+
+#[test]
+fn an_operator_is_shown_with_its_operands() {
+    let source = "void f(int n, int *h, int (*a)[9]) {
+for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) h[a[j][i]] += (n + 1) * 2;
+for (int i = 0; i < n; i++) for (int j = 0; j < h[i + 1]; j++) a[j][i] = 0;\n}";
+    let text = Folder::with(&[("a.c", source)]).run("polyloom explain a.c");
+    let lines: Vec<&str> = text.lines().collect();
+    let marked = lines
+        .windows(2)
+        .filter(|pair| pair[1].contains("because"))
+        .map(|pair| &pair[0][pair[1].find('-').unwrap()..=pair[1].rfind('-').unwrap()]);
+    assert_eq!(marked.collect::<Vec<_>>(), ["h[a[j][i]] += (n + 1) * 2", "j < h[i + 1]"]);
 }
 
 #[test]
@@ -85,7 +138,7 @@ fn nothing_points_into_a_system_header() {
     let folder = Folder::with(&[("lib.h", header), ("a.cpp", source)]);
     assert_has(&folder.run("polyloom explain a.cpp -- -I."), &["lib.h:3:"]);
     let text = folder.run("polyloom explain a.cpp -- -isystem .");
-    assert_has(&text, &["not shown: 0 of 1", "4 |  h(i);\n  |  ---- because of this"]);
+    assert_has(&text, &["not shown: 1 in system headers", "4 |  h(i);\n  |  ---- because of this"]);
     assert!(!text.contains("lib.h"), "{text}");
 }
 

@@ -116,7 +116,7 @@ impl Builder<'_> {
         for address in addresses {
             let origin = self.evolution.origin(&address);
             let (origin, offset) =
-                origin.ok_or_else(|| reject("a choice between pointers".into()))?;
+                origin.ok_or_else(|| reject(crate::scop::culprit::POINTERS.into()))?;
             self.use_vars(offset.vars());
             let offset = Linear::new(&offset.settled(self.domain(block))?)
                 .ok_or_else(|| reject("a product of counters".into()))?;

@@ -147,7 +147,7 @@ impl Builder<'_> {
                 }
                 let (taken, exact) = self.edge(from, to, depth + 1)?;
                 if !exact || self.is_uncertain(from, Some(header)) {
-                    return Err(Reason::NonAffineBound("a condition on data".into()).into());
+                    return Err(Reason::NonAffineBound(crate::scop::culprit::DATA.into()).into());
                 }
                 leaving = leaving.union(&taken)?;
             }

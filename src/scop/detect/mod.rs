@@ -92,7 +92,8 @@ impl<'a> Detector<'a> {
         } else {
             self.enclose_all(ids).ok_or(Reason::SeveralExits)?
         };
-        self.check_contents(&blocks[the_loop.blocks.len()..])?;
+        // What lies on the way out is no part of the nest, to its author.
+        self.check_contents(&blocks[the_loop.blocks.len()..]).map_err(|_| Reason::SeveralExits)?;
         let is_opaque = |&block: &Block| {
             matches!(self.function.blocks[block].terminator, Terminator::Opaque(..))
         };

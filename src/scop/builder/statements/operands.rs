@@ -51,7 +51,7 @@ impl Former<'_, '_> {
         let (pointers, offset) = match builder.evolution.origin(&form.expr) {
             Some((Origin::Pointer(base), offset)) => (vec![base], offset),
             Some((Origin::Choice(pointers), offset)) => (pointers, offset),
-            _ => return Err(Reason::NonAffineAddress("a choice between pointers".into()).into()),
+            _ => return Err(Reason::NonAffineAddress(crate::scop::culprit::POINTERS.into()).into()),
         };
         let chosen = builder.evolution.chosen(&form.expr, &pointers).expect("it is among them");
         let nodes = &mut builder.scop.nodes;
