@@ -40,5 +40,5 @@ done
 for shell in "${!completions[@]}"; do
     "$built/polyloom" completions "$shell" | install -D -m 644 /dev/stdin "$prefix/${completions[$shell]}"
 done
-install -D -m 644 -t "$prefix/share/doc/polyloom" "$root"/README.md "$root"/LICENSE-*
+install -D -m 644 -t "$prefix/share/doc/polyloom" "$root"/{README,CHANGELOG}.md "$root"/LICENSE-*
 install -D -m 644 -t "$prefix/share/doc/polyloom/docs" "$root"/docs/*

@@ -64,7 +64,7 @@ impl Output {
             if !is_stream {
                 draft.persist(&path)?;
             } else if path == Path::new("-") {
-                io::copy(&mut File::open(&draft)?, &mut io::stdout())?;
+                unless_unread(io::copy(&mut File::open(&draft)?, &mut io::stdout()).map(drop))?;
             } else {
                 io::copy(&mut File::open(&draft)?, &mut File::create(&path)?)?;
             }
@@ -74,10 +74,13 @@ impl Output {
     }
 }
 
-/// Keeps colours only for a terminal. A reader that has seen enough, such as `head`, is no error.
+/// Keeps colours only for a terminal.
 pub fn print(text: &str) -> Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot write to standard output"),
-    }
+    unless_unread(anstream::stdout().write_all(text.as_bytes()))
+        .context("cannot write to standard output")
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn unless_unread(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

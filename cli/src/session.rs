@@ -14,6 +14,8 @@ use crate::plugin::Plugin;
 
 #[derive(Serialize)]
 struct Report<'a> {
+    /// It changes only if a field goes away, or changes its meaning.
+    version: u32,
     nests: &'a [Record],
 }
 
@@ -110,7 +112,8 @@ impl Session {
         }
         if let Some(report) = self.report {
             report.write(
-                (serde_json::to_string_pretty(&Report { nests: &nests })? + "\n").as_bytes(),
+                (serde_json::to_string_pretty(&Report { version: 1, nests: &nests })? + "\n")
+                    .as_bytes(),
             )?;
         }
         Ok(nests)

@@ -7,3 +7,5 @@ mod files;
 mod mutants;
 mod programs;
 mod replay;
+mod stored;
+mod verdicts;

@@ -4,5 +4,6 @@ mod advice;
 mod builds;
 mod control;
 mod explain;
+mod report;
 #[path = "../support/mod.rs"]
 mod support;
