@@ -28,7 +28,6 @@ const CONTENTS: &[(&str, &str)] = &[
     ),
     ("a volatile", "work on a plain copy, and use the volatile one before or after the nest"),
     ("an atomic", "work on a plain copy, and use the atomic one before or after the nest"),
-    ("a local variable that is kept in memory", "declare the variable before the nest"),
     ("a variable-length array", "declare the array before the nest"),
     ("an overflow check", "compile this file without `-ftrapv` and `-fsanitize=undefined`"),
     ("an operation on `long double`", "use `double`, if that is precise enough"),

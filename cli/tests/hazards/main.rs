@@ -64,6 +64,16 @@ fn only_a_temporary_that_nothing_else_sees_is_shrunk() {
 }
 
 #[test]
+fn an_array_that_is_declared_in_a_loop_is_privatized() {
+    let folder = Folder::with(&[]);
+    let line = "polyloom cc -O2 -fpolyloom-force -fpolyloom-report=r.json -c";
+    succeeds(folder.command(line).arg(Path::new(HAZARDS).join("local_array_in_loop.c")));
+    assert!(
+        folder.nests("r.json").iter().any(|nest| nest.to_string().contains("privatized `scaled`"))
+    );
+}
+
+#[test]
 fn freestanding_code_needs_no_library() {
     let source = "void product(int n, float a[n][n], float b[n][n], float c[n][n]) {
         for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) for (int k = 0; k < n; k++)

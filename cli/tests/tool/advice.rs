@@ -77,10 +77,6 @@ fn variables_and_types() {
             ["it contains an atomic update", "a plain copy"],
         ),
         (
-            "<<|double t[900];>> I { <<double t[900];|>> J t[j] = b[j][i]; J a[j][i] += t[n - 1 - j]; }",
-            ["it contains a local variable that is kept in memory", "declare the variable before"],
-        ),
-        (
             "<<|double t[n];>> I { <<double t[n];|>> J t[j] = b[j][i]; J a[j][i] += t[n - 1 - j]; }",
             ["it contains a variable-length array", "declare the array before"],
         ),

@@ -11,13 +11,15 @@ mod lower;
 mod pending;
 mod site;
 
+use std::collections::HashSet;
+
 use polyloom::{Replacement, Target};
 
 pub use earlier::take_fallback;
 pub use pending::{PREFIX, Pending};
 
 use crate::import::Import;
-use crate::sys::Builder;
+use crate::sys::{Builder, Value};
 use site::Site;
 
 /// Installs each replacement, or says why it could not.
@@ -40,11 +42,26 @@ pub fn export(
     };
     let results = replacements.iter().map(&mut prepare).collect();
     if !sites.is_empty() {
+        extend_lifetimes(import, sites.iter().map(|(site, _)| site));
         earlier::retire(import, sites.iter().map(|(site, _)| site));
         guard::insert(import, &sites);
         attributes::drop_stale(import.original);
     }
     results
+}
+
+/// New code uses the local variables of its region outside their lifetimes, so those must go.
+fn extend_lifetimes<'a>(import: &Import, sites: impl Iterator<Item = &'a Site<'a>> + Clone) {
+    let is_inside =
+        |marker: &&Value| sites.clone().any(|site| site.blocks.contains(&marker.block()));
+    let inside = import.lifetime_markers.iter().filter(is_inside);
+    let variables: HashSet<Value> = inside.map(|marker| marker.operand(0)).collect();
+    for variable in variables.into_iter().filter(|it| it.is_instruction()) {
+        // Blocks that were not imported may have markers too.
+        let is_marker =
+            |user: &Value| user.intrinsic().is_some_and(|it| it.starts_with("lifetime."));
+        variable.users().into_iter().filter(is_marker).for_each(Value::erase);
+    }
 }
 
 /// Makes the original use the values that import took its aliases for, so that the two agree on

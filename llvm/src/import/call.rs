@@ -54,10 +54,7 @@ impl Importer<'_> {
         let args = call.arguments();
         match name {
             _ if HINTS.contains(&name) || checked_operation(call).is_some() => {}
-            // The inliner puts these around the slot that holds the outputs of an earlier guard.
-            "lifetime.start" | "lifetime.end" if args[0].is_instruction() => {
-                args[0].users().into_iter().find(|&user| self.is_guard(user))?;
-            }
+            "lifetime.start" | "lifetime.end" => self.out.lifetime_markers.push(call),
             _ if describe::opaque_type(call).is_some() => return None,
             "expect" | "expect.with.probability" => {
                 let value = self.value(args[0]);

@@ -41,15 +41,6 @@ fn call(call: Value) -> String {
         return format!("a call to `{}`", demangle_name(&callee.name()));
     };
     match name.as_str() {
-        "lifetime.start" | "lifetime.end" => {
-            // What keeps it there is the thing to change.
-            let keeps = |user: &Value| match user.opcode() {
-                Some(Opcode::LLVMLoad | Opcode::LLVMStore) => user.is_volatile(),
-                _ => user.is_call() && user.intrinsic().is_none(),
-            };
-            let user = call.operand(0).users().into_iter().rfind(keeps);
-            user.map_or("a local variable that is kept in memory".into(), what)
-        }
         "stacksave" | "stackrestore" => "a variable-length array".into(),
         "trap" | "ubsantrap" => "a trap".into(),
         "memset" | "memcpy" | "memmove" if opaque_type(call).is_none() => {

@@ -32,6 +32,8 @@ pub struct Import {
     pub thread_locals: Vec<(ir::Value, Value)>,
     /// Calls of code that we generated earlier, which were imported as `false`.
     pub guards: Vec<Value>,
+    /// Where the lifetimes of local variables start and end. The import has them live throughout.
+    pub lifetime_markers: Vec<Value>,
 }
 
 impl Import {
@@ -61,6 +63,7 @@ pub fn import(
             aliases: Vec::new(),
             thread_locals: Vec::new(),
             guards: Vec::new(),
+            lifetime_markers: Vec::new(),
         },
         host,
         is_run,
