@@ -220,6 +220,11 @@ pub struct Bisection {
 }
 
 impl Layout {
+    /// Whether it is that of a packed operand.
+    pub fn is_pack(&self) -> bool {
+        matches!(self, Layout::Memory { base: Base::Scratch { padded: true, .. }, .. })
+    }
+
     /// The bytes from the base to `place`; `None` for a register.
     pub fn offset(&self, place: &Place) -> Option<Expr> {
         let Layout::Memory { offset, strides, .. } = self else { return None };

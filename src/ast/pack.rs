@@ -98,12 +98,7 @@ impl Lowering {
 
     /// Whether a statement of `scope` reads or fills a packed operand.
     pub(super) fn touches_pack(&self, scope: &Scope) -> bool {
-        let is_packed = |place: &Place| {
-            matches!(
-                self.layouts[&place.array],
-                Layout::Memory { base: Base::Scratch { padded: true, .. }, .. }
-            )
-        };
+        let is_packed = |place: &Place| self.layouts[&place.array].is_pack();
         let assignments = scope.parts.values().filter_map(|part| part.assignment.as_ref());
         assignments.into_iter().any(|a| {
             is_packed(&a.target) || self.scop.nodes.reads(&a.roots()).into_iter().any(is_packed)

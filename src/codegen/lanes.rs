@@ -5,7 +5,7 @@ use super::statement::assignments;
 use crate::ast::{Ast, Base, Layout, Loop};
 use crate::expr::{Cond, Expr, Var};
 use crate::ir::Value;
-use crate::scop::{ArrayId, LoopKind};
+use crate::scop::{ArrayId, Assignment, LoopKind};
 
 /// A loop this many vectors long starts with a partial strip, so that its stores are aligned.
 const ALIGNED_VECTORS: i64 = 8;
@@ -44,6 +44,8 @@ struct Survey {
     lacks_masks: bool,
     /// Some access goes lane by lane.
     scatters: bool,
+    /// An innermost loop stores to the program's memory.
+    stores_in_loop: bool,
     read: Vec<ArrayId>,
     written: Vec<ArrayId>,
 }
@@ -75,7 +77,8 @@ impl Emitter<'_, '_> {
         self.survey(&each.body, &[each.counter, Var::Slot], &mut survey);
         let has_loop = each.body.has_loop();
         // Without inner loops, small steps finish sooner than one large partial step.
-        let in_vectors = if has_loop { whole } else { (lanes, 1) };
+        let stores_slowly = has_loop && survey.stores_in_loop && !self.has_fast_masks();
+        let in_vectors = if has_loop && !(is_even && stores_slowly) { whole } else { (lanes, 1) };
         let in_scalars = (
             1,
             if has_loop && is_even && self.tile.copies.len() == 1 {
@@ -85,7 +88,8 @@ impl Emitter<'_, '_> {
             },
         );
         let repeats = !survey.written.iter().any(|array| survey.read.contains(array));
-        let beats_masks = survey.lacks_masks || repeats && !has_loop && !self.has_fast_masks();
+        let beats_masks =
+            survey.lacks_masks || stores_slowly || repeats && !has_loop && !self.has_fast_masks();
         if is_even && !survey.scatters && beats_masks {
             let fits =
                 self.cond(&Cond::le(&spread.hull.0 + (i64::from(lanes) - 1), &spread.hull.1));
@@ -111,7 +115,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Only hardware that masks every width of element masks stores at no cost.
-    fn has_fast_masks(&self) -> bool {
+    pub fn has_fast_masks(&self) -> bool {
         self.unit.target.masks(8)
     }
 
@@ -313,6 +317,14 @@ impl Emitter<'_, '_> {
                 self.survey(body, &lanes.iter().copied().chain(aliases).collect::<Vec<_>>(), found)
             }
             other => {
+                let is_memory = |(_, it): &(_, &Assignment)| {
+                    let layout = &self.unit.ast.layouts[&it.target.array];
+                    matches!(layout, Layout::Memory { base: Base::Param(_) | Base::Rows(_), .. })
+                };
+                if let Ast::For(each, _) = other {
+                    found.stores_in_loop |=
+                        assignments(&each.body).is_some_and(|all| all.iter().any(is_memory));
+                }
                 other.children().into_iter().for_each(|child| self.survey(child, lanes, found))
             }
         }

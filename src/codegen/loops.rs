@@ -3,6 +3,10 @@
 use super::emitter::{Copy, Cut, Emitter, Guard, Tile};
 use crate::ast::{Ast, Loop, Range};
 use crate::expr::{Cond, Expr, Var};
+use crate::scop::Place;
+
+/// With this many copies, a step hides the overhead of its loop if it is unrolled once.
+const FULL_TILE: usize = 12;
 
 /// The bounds of a loop, over all copies and lanes.
 pub(super) struct Spread {
@@ -119,6 +123,10 @@ impl Emitter<'_, '_> {
         Spread { hull: (low.0, high.1), core: (low.1, high.0) }
     }
 
+    fn is_pack(&self, place: &Place) -> bool {
+        self.unit.ast.layouts[&place.array].is_pack()
+    }
+
     fn plain_loop(&mut self, each: &Loop, step: i64) {
         let (spread, counter) = (self.spread(each), Expr::from(each.counter));
         let innermost = !each.body.has_loop();
@@ -126,7 +134,7 @@ impl Emitter<'_, '_> {
         let is_short = (&spread.hull.1 - &spread.hull.0).as_const().is_some_and(|trips| trips < 8);
         // Unrolling lets LLVM interleave iterations, and integer chains then run out of registers.
         let is_light = self.tile.copies.len() <= 16
-            && matches!(&*each.body, Ast::Stmt(_, _, Some(assignment)) if assignment.target.ty.is_float());
+            && matches!(&*each.body, Ast::Stmt(_, _, Some(it)) if it.target.ty.is_float() && !self.is_pack(&it.target));
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
         let is_whole = step == 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
@@ -140,7 +148,9 @@ impl Emitter<'_, '_> {
             let is_hot = innermost
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
-            let unroll = (in_tile && !is_short).then_some(if is_hot && is_light { 4 } else { 1 });
+            let times = if self.tile.copies.len() >= FULL_TILE { 2 } else { 4 };
+            let unroll =
+                (in_tile && !is_short).then_some(if is_hot && is_light { times } else { 1 });
             let unroll = each.asked_plain_unroll(&self.unit.ast.scop).or(unroll);
             let (last, step) = (self.expr(last), self.int(step));
             self.advance(counter, last, step, unroll, |this, value| {

@@ -9,7 +9,7 @@ use super::rows::Row;
 use super::statement::Instance;
 use crate::ast::{Base, Layout};
 use crate::expr::{Expr, Var};
-use crate::ir::{CastOp, Flags, Mem, Op, Type, Value, Variable};
+use crate::ir::{CastOp, Flags, Mem, Op, Type, UnaryOp, Value, Variable};
 use crate::scop::{LoopKind, Place};
 
 /// How the addresses of the lanes lie.
@@ -120,10 +120,12 @@ impl Emitter<'_, '_> {
             Pattern::Ascending | Pattern::Descending => {
                 let ((pointer, mask), stored) =
                     (self.vector_operands(&at), self.widen(stored, lanes));
+                let stored = self.without_masking(stored, &element);
                 let stored = self.in_memory_order(&at, stored);
                 match mask {
-                    Some(mask) if may_store_back && !self.unit.target.masks(at.ty.bits()) => {
+                    Some(mask) if may_store_back && !self.has_fast_masks() => {
                         let old = self.b.load(at.ty.with_lanes(lanes), pointer, at.mem);
+                        let old = self.disguised(old);
                         let blended = self.select(mask, stored, old);
                         self.b.store(pointer, blended, at.mem)
                     }
@@ -140,6 +142,25 @@ impl Emitter<'_, '_> {
         if at.pattern != Pattern::Same || lanes == 1 {
             self.loaded.add(element, at.mask, value);
         }
+    }
+
+    /// `value`, such that LLVM makes no slow masked store of it if it may be what `element` holds.
+    fn without_masking(&mut self, value: Value, element: &Place) -> Value {
+        let choice = self.b.function().def_inst(value).filter(|inst| inst.op == Op::Select);
+        let (Some(choice), Some(old)) = (choice.cloned(), self.loaded.get(element, None)) else {
+            return value;
+        };
+        if self.has_fast_masks() || !choice.args.contains(&old) {
+            return value;
+        }
+        let [then, otherwise] = [1, 2]
+            .map(|at| if choice.args[at] == old { self.disguised(old) } else { choice.args[at] });
+        self.select(choice.args[0], then, otherwise)
+    }
+
+    /// `old`, which LLVM's back end no longer sees to be a load.
+    fn disguised(&mut self, old: Value) -> Value {
+        self.pure(Op::Unary(UnaryOp::Freeze), Flags::NONE, &[old], self.b.ty(old))
     }
 
     /// Stores lane by lane.

@@ -11,7 +11,7 @@ use crate::sys::{Attribute, Function, Host, Linkage, Module, Position, Value};
 
 /// The passes that generated functions get in place of LLVM's simplification pipeline, which they
 /// miss. They do go through the vectorizer, the unroller and all that follows.
-const CLEANUP_PASSES: &str = "early-cse<memssa>,simplifycfg,loop-mssa(licm)";
+const CLEANUP_PASSES: &str = "early-cse<memssa>,simplifycfg,loop-mssa(licm),early-cse";
 
 /// How the symbol of every generated function starts.
 pub const PREFIX: &str = "polyloom.";
