@@ -54,6 +54,15 @@ pub trait ScopPass {
     fn run(&self, scop: &mut Scop, context: &mut PassContext) -> Result<Preserved>;
 }
 
+/// The estimated cost of a region as it was written.
+#[derive(Clone, Copy, Debug)]
+pub struct Baseline {
+    /// The value that unknown sizes were taken to have.
+    pub size: i64,
+    /// The cycles at that size.
+    pub cycles: f64,
+}
+
 /// What passes share.
 #[derive(Clone)]
 pub struct PassContext<'a> {
@@ -71,9 +80,9 @@ pub struct PassContext<'a> {
     pub was_irregular: bool,
     /// The statements stand in for others, so only their order may change.
     pub keeps_statements: bool,
-    /// The expected cycles of the original, once a pass has estimated them. `speed` is relative to
-    /// this, so that two versions of one Scop can be compared.
-    pub original_cycles: Option<f64>,
+    /// The cost of the original, once a pass has estimated it. `speed` is relative to this, so that
+    /// two versions of one Scop can be compared.
+    pub baseline: Option<Baseline>,
     /// The original computes in 32 bits what a pass has narrowed.
     pub was_wider: bool,
     /// Arrays in memory that was allocated for the region, and that nothing reads after it.
@@ -101,7 +110,7 @@ impl<'a> PassContext<'a> {
             was_irregular: false,
             keeps_statements: false,
             speed: 1.0,
-            original_cycles: None,
+            baseline: None,
             was_wider: false,
             scratch: Vec::new(),
             stopped: None,

@@ -54,7 +54,7 @@ impl Search<'_> {
             model.scop,
             model.target,
             model.graph,
-            model.sizes.within(side as f64, |_| true),
+            model.sizes.in_box(side as f64, |_| true),
         )?;
         let mut inside = Search::new(&small);
         (inside.bands, inside.packs) = (false, false);
@@ -113,7 +113,7 @@ impl Search<'_> {
         for side in PEELED_SIDES {
             let sizes = model
                 .sizes
-                .within(side as f64, |id| members.iter().any(|member| member.source == Some(id)));
+                .in_box(side as f64, |id| members.iter().any(|member| member.source == Some(id)));
             let (plans, count) = self.bulk_plans(heavy, placed, sizes)?;
             let bulk_cost =
                 plans.iter().map(|plan| plan.cost).sum::<f64>() / count * model.count(heavy);

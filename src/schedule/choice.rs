@@ -13,6 +13,9 @@ use crate::isl::Result;
 use crate::pass::PassContext;
 use crate::scop::{Scop, Tree};
 
+/// How many times as long as the original a new order may take if nothing misses the cache.
+const MAX_LOSS_IN_CACHE: f64 = 2.0;
+
 #[derive(Clone)]
 pub(super) struct Choice {
     pub scop: Scop,
@@ -38,7 +41,7 @@ impl Choice {
         context: &PassContext,
     ) -> Result<Choice> {
         let graph = Graph::new(&scop, &dependences)?;
-        let sizes = Sizes::new(&scop, source)?;
+        let sizes = Sizes::new(&scop, context.baseline.map(|it| it.size), source)?;
         let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = original_cost(&mut model, context);
         let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
@@ -68,12 +71,22 @@ impl Choice {
 
     /// The model in which no loop is longer than `side`.
     fn model_within<'a>(&'a self, target: &'a Target, side: f64) -> Result<Model<'a>> {
-        Model::new(&self.scop, target, &self.graph, self.sizes.within(side, |_| true))
+        Model::new(&self.scop, target, &self.graph, self.sizes.smaller(side))
+    }
+
+    /// Whether its arithmetic is far slower than that of `source`, which it must make up for in
+    /// misses. Those depend on sizes that are only guessed.
+    pub fn is_a_gamble(&self, source: &Choice, context: &PassContext) -> Result<bool> {
+        let in_cache = |model: &Model| model.cost_in_cache(&model.scop.schedule, 0);
+        let before = as_original(&mut source.model(context.target)?, context, in_cache);
+        Ok(self.model(context.target)?.cost_in_cache(&self.tree, 0) > MAX_LOSS_IN_CACHE * before)
     }
 
     /// Halves the sizes for as long as the tree still gains over the order of `source`. Returns its
     /// greatest gain.
     pub fn find_break_even(&mut self, source: &Choice, context: &PassContext) -> Result<f64> {
+        // A pass on trial may have made the order of `source` slower than the original.
+        let scale = context.baseline.map_or(1.0, |it| (it.cycles / source.as_written).min(1.0));
         let mut side =
             self.sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
         let mut greatest = 1.0;
@@ -88,14 +101,15 @@ impl Choice {
             let model = self.model_within(context.target, side / 2.0)?;
             let before =
                 original_cost(&mut source.model_within(context.target, side / 2.0)?, context);
-            let gain = before / (model.cost(&self.tree, 0) + model.paging(&context.scratch));
+            let gain =
+                scale * before / (model.cost(&self.tree, 0) + model.paging(&context.scratch));
             if gain < SOME_GAIN {
                 break;
             }
             (side, greatest) = (side / 2.0, gain.max(greatest));
         }
         for (id, own) in &mut self.scop.loops {
-            own.break_even = (self.sizes.trips[id].min(side) * 0.8) as i64;
+            own.break_even = (self.sizes.trips[id].min(side) * self.sizes.spread[id] * 0.8) as i64;
         }
         Ok(greatest)
     }
@@ -103,11 +117,16 @@ impl Choice {
 
 /// The cost of the source's own loops, as LLVM would compile them.
 fn original_cost(model: &mut Model, context: &PassContext) -> f64 {
+    as_original(model, context, |model| model.cost(&model.scop.schedule, 0))
+        + model.paging(&context.scratch)
+}
+
+fn as_original(model: &mut Model, context: &PassContext, cost: impl FnOnce(&Model) -> f64) -> f64 {
     model.plain_loops =
         if context.was_irregular { PlainLoops::Scalar } else { PlainLoops::Original };
     let least_bits =
         std::mem::replace(&mut model.least_bits, if context.was_wider { 32 } else { 8 });
-    let cost = model.cost(&model.scop.schedule, 0) + model.paging(&context.scratch);
+    let cost = cost(model);
     (model.plain_loops, model.least_bits) = (PlainLoops::Generated, least_bits);
     cost
 }

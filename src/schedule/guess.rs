@@ -1,4 +1,4 @@
-//! Guesses, from how they are used, which loops of unknown length are short.
+//! Guesses, from how they are used, how long loops of unknown length are.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -106,18 +106,9 @@ pub(super) fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Va
         short.extend(depths.into_iter().map(|depth| (scop.stmts[*stmt].loops[depth], size)));
     }
     let mut sizes: BTreeMap<Var, Option<i64>> = BTreeMap::new();
-    for (stmt, bound) in
-        bounds.iter().flat_map(|(stmt, all)| all.exprs().into_iter().map(move |it| (stmt, it)))
-    {
-        let [depth] = counters(bound).collect::<Vec<_>>()[..] else { continue };
-        let lengthens = |var: &Var| {
-            !var.is_counter()
-                && bound.linear_in(*var).is_some_and(|(slope, _)| slope.constant() > 0)
-        };
-        for var in bound.vars().into_iter().filter(lengthens) {
-            let size = short.get(&scop.stmts[*stmt].loops[depth]).copied();
-            sizes.entry(var).and_modify(|known| *known = size.min(*known)).or_insert(size);
-        }
+    for (stmt, depth, var) in lengths(bounds) {
+        let size = short.get(&scop.stmts[stmt].loops[depth]).copied();
+        sizes.entry(var).and_modify(|known| *known = size.min(*known)).or_insert(size);
     }
     sizes.extend(
         steps
@@ -126,6 +117,44 @@ pub(super) fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Va
             .map(|step| (step, Some(1))),
     );
     sizes.into_iter().filter_map(|(var, size)| Some((var, size?))).collect()
+}
+
+/// Each parameter that lengthens a loop, with a statement in that loop and the loop's depth.
+fn lengths(bounds: &[(StmtId, Cond)]) -> Vec<(StmtId, usize, Var)> {
+    let mut found = Vec::new();
+    for (stmt, all) in bounds {
+        for bound in all.exprs() {
+            let [depth] = counters(bound).collect::<Vec<_>>()[..] else { continue };
+            let lengthens = |var: &Var| {
+                !var.is_counter()
+                    && bound.linear_in(*var).is_some_and(|(slope, _)| slope.constant() > 0)
+            };
+            found.extend(bound.vars().into_iter().filter(lengthens).map(|var| (*stmt, depth, var)));
+        }
+    }
+    found
+}
+
+/// For each parameter that says how much of a row of constant length is used, the shortest such row.
+pub(super) fn row_lengths(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
+    let mut rows = BTreeMap::new();
+    for (stmt, depth, var) in lengths(bounds) {
+        for (place, _) in scop.places(stmt) {
+            let Storage::Memory { strides, .. } = &scop.arrays[place.array].storage else {
+                continue;
+            };
+            for (pair, subscript) in strides.windows(2).zip(place.subscripts.iter().skip(1)) {
+                if let [Some(row @ 1..), Some(step @ 1..)] =
+                    [&pair[0], &pair[1]].map(Expr::as_const)
+                    && subscript - subscript.constant() == Expr::counter(depth)
+                {
+                    let known = rows.entry(var).or_insert(row / step);
+                    *known = (row / step).min(*known);
+                }
+            }
+        }
+    }
+    rows
 }
 
 /// The parameters that say how far a window, whose loops are at `depths`, moves in each direction.

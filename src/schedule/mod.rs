@@ -35,7 +35,7 @@ pub use unroll::Unroll;
 use self::choice::Choice;
 use crate::dependence::{Dependences, check_schedule};
 use crate::isl::{Error, Result};
-use crate::pass::{PassContext, Preserved, ScopPass};
+use crate::pass::{Baseline, PassContext, Preserved, ScopPass};
 use crate::scop::{Scop, Tree};
 
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
@@ -66,7 +66,8 @@ impl ScopPass for Schedule {
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
         let source = Choice::new(scop.clone(), dependences, None, context)?;
-        let original = *context.original_cycles.get_or_insert(source.as_written);
+        let own = Baseline { size: source.sizes.nominal, cycles: source.as_written };
+        let original = context.baseline.get_or_insert(own).cycles;
         let mut best = forms::best(&source, original, context);
         // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
         let mut speed = original / best.cost;
@@ -74,7 +75,8 @@ impl ScopPass for Schedule {
             speed = speed.max(best.find_break_even(&source, context)?);
         }
         let is_for_threads = best.elapsed < best.cost && !best.rewrites.is_empty();
-        if speed < MIN_GAIN && !options.force && !is_for_threads {
+        let is_worthless = speed < MIN_GAIN || best.is_a_gamble(&source, context)?;
+        if is_worthless && !options.force && !is_for_threads {
             (best, speed) = (Choice { tree: scop.schedule.clone(), ..source.clone() }, 1.0);
         }
         let analyses = (source.dependences.clone(), source.graph.clone(), source.sizes.clone());

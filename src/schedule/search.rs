@@ -162,7 +162,10 @@ impl<'a> Search<'a> {
         let is_local = |array| {
             !scop.is_scalar(array) && scop.users(array).iter().all(|user| group.contains(user))
         };
-        let hidden = if parallel == 0 { 0.0 } else { self.expansion(group, placed, is_local) };
+        let in_rows = if parallel == 0 { 0.0 } else { self.expansion(group, placed, is_local) };
+        // Without rows, those lie side by side for one strip, and all other loops around reuse them.
+        let in_strip =
+            if parallel == 0 { 0.0 } else { self.expansion(group, placed | free, is_local) };
         let mut consider = |search: &mut Self,
                             rows: Option<(usize, LoopKind)>,
                             lanes: Option<(usize, LoopKind)>| {
@@ -183,6 +186,10 @@ impl<'a> Search<'a> {
                 let tree = levels.iter().fold(inner, |tree, &(depth, kind)| {
                     tree.in_loop(scop, search.loop_at(group, depth), kind)
                 });
+                let hidden = match (rows, lanes) {
+                    (None, Some((_, kind))) => in_strip * kind.width(),
+                    _ => in_rows,
+                };
                 best.improve(search.plan(tree, placed, hidden));
             }
         };

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cranelift_entity::SecondaryMap;
 
 use super::directions::Depths;
-use super::guess::{counters, moving, short_length, small_sizes};
+use super::guess::{counters, moving, row_lengths, short_length, small_sizes};
 use crate::expr::{Atom, Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{LoopId, Scop, StmtId};
@@ -17,17 +17,21 @@ use crate::scop::{LoopId, Scop, StmtId};
 const NOMINAL_WORK: f64 = 1e9;
 /// The most elements that an array is taken to have.
 const NOMINAL_DATA: f64 = 4e6;
+/// A row of constant length is taken to be full if it is at most this many nominal sizes long.
+const FULL_ROWS: i64 = 4;
 /// A product of nominal sizes has no more bits than this.
 const PRODUCT_BITS: usize = 44;
 
 #[derive(Clone)]
 pub(super) struct Sizes {
-    nominal: i64,
+    pub nominal: i64,
     params: BTreeMap<Var, i64>,
     /// The typical number of iterations of each loop.
     pub trips: SecondaryMap<LoopId, f64>,
     /// The same, if all other loops are outside it. In a narrow band that is far fewer.
     pub innermost_trips: SecondaryMap<LoopId, f64>,
+    /// How many values its counter takes in all, over its `trips`: 2 for the side of a triangle.
+    pub spread: SecondaryMap<LoopId, f64>,
     /// Whether each loop has constant bounds.
     pub is_constant: SecondaryMap<LoopId, bool>,
     /// For each loop, the depths of the counters that share a bound with its own.
@@ -39,14 +43,15 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// Another form of a Scop takes its parameters from the sizes of that, to be compared with it.
-    pub fn new(scop: &Scop, source: Option<&Sizes>) -> Result<Sizes> {
+    /// To be compared with another version of the Scop, it must have the `given` nominal size of
+    /// that. A form of it also takes the parameters of its `source`.
+    pub fn new(scop: &Scop, given: Option<i64>, source: Option<&Sizes>) -> Result<Sizes> {
         let mut stmts = scop.schedule.stmts();
         stmts.sort_by_key(|&stmt| std::cmp::Reverse(scop.stmts[stmt].loops.len()));
         let bounds =
             |&stmt: &StmtId| Ok((stmt, Cond::from_set(&scop.stmts[stmt].domain.remove_divs()?)?));
         let bounds: Vec<(StmtId, Cond)> = stmts.iter().map(bounds).collect::<Result<_>>()?;
-        let params = small_sizes(scop, &bounds);
+        let mut params = small_sizes(scop, &bounds);
         let (mut nominal, mut is_constant) = (i64::MAX, SecondaryMap::with_default(true));
         let mut ties = SecondaryMap::<LoopId, Depths>::new();
         for (stmt, bounds) in &bounds {
@@ -74,13 +79,21 @@ impl Sizes {
                 }
             }
         }
+        let nominal = given.unwrap_or(nominal.clamp(12, NOMINAL_DATA as i64));
+        // Rows of about the nominal length are taken to be full. Gaps would look like lost streams.
+        for (var, row) in row_lengths(scop, &bounds) {
+            if (nominal..=FULL_ROWS * nominal).contains(&row) {
+                params.entry(var).or_insert(row);
+            }
+        }
         let mut sizes = Sizes {
-            nominal: source.map_or(nominal.clamp(12, NOMINAL_DATA as i64), |source| source.nominal),
+            nominal,
             params: source.map_or(params, |source| source.params.clone()),
             is_constant,
             ties,
             trips: SecondaryMap::new(),
             innermost_trips: SecondaryMap::new(),
+            spread: SecondaryMap::with_default(1.0),
             density: SecondaryMap::new(),
             filled: SecondaryMap::with_default(1.0),
         };
@@ -93,6 +106,10 @@ impl Sizes {
                 if sizes.trips[id] == 0.0 {
                     sizes.trips[id] = length;
                     let mut line = hull(&domain)?;
+                    if sizes.ties[id] != 0 {
+                        let all = ends(&line, depth)?.map_or(length, |ends| ends.0);
+                        sizes.spread[id] = (all / length).min(2.0);
+                    }
                     for other in (0..middle.len()).filter(|&other| other != depth) {
                         line = line.fix_val(Dim::Set, other, middle[other].1)?;
                     }
@@ -112,8 +129,17 @@ impl Sizes {
         Ok(sizes)
     }
 
-    /// The sizes inside a box that has this side along the loops that it `cuts`.
-    pub fn within(&self, side: f64, cuts: impl Fn(LoopId) -> bool) -> Sizes {
+    /// The sizes inside a full box that has this side along the loops that it `cuts`.
+    pub fn in_box(&self, side: f64, cuts: impl Fn(LoopId) -> bool) -> Sizes {
+        Sizes { spread: SecondaryMap::with_default(1.0), ..self.within(side, cuts) }
+    }
+
+    /// The sizes of a smaller problem of the same shape.
+    pub fn smaller(&self, side: f64) -> Sizes {
+        self.within(side, |_| true)
+    }
+
+    fn within(&self, side: f64, cuts: impl Fn(LoopId) -> bool) -> Sizes {
         let mut sizes = self.clone();
         sizes
             .trips

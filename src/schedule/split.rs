@@ -113,6 +113,15 @@ impl Search<'_> {
             .sum()
     }
 
+    /// Whether `stmt` stores to the element after the one that `other` does.
+    fn stores_after(&self, stmt: StmtId, other: StmtId) -> bool {
+        let [own, other] = [stmt, other].map(|stmt| self.model.facts[stmt].references.last());
+        own.zip(other).is_some_and(|(own, other)| {
+            own.array == other.array
+                && (&own.address - &other.address).as_const() == Some(own.bytes as i64)
+        })
+    }
+
     /// The strongly connected components, in a legal order that is close to the textual one.
     pub(super) fn components(&self, group: &[StmtId], placed: Depths) -> Vec<Vec<StmtId>> {
         let mut graph = DiGraph::<(), ()>::new();
@@ -129,7 +138,7 @@ impl Search<'_> {
         let mut waiting = tarjan_scc(&graph);
         waiting.iter_mut().for_each(|component| component.sort());
         waiting.sort();
-        let mut ordered = Vec::new();
+        let mut ordered: Vec<Vec<StmtId>> = Vec::new();
         while !waiting.is_empty() {
             let is_ready = |position: &usize| {
                 let others = waiting
@@ -141,7 +150,16 @@ impl Search<'_> {
                     .flat_map(|&other| graph.neighbors(other))
                     .any(|next| waiting[*position].contains(&next))
             };
-            let next = (0..waiting.len()).find(is_ready).expect("components form no cycle");
+            // Stores that fill each other's gaps can be joined again only if they are neighbours.
+            let is_beside = |position: &usize| {
+                let last = ordered.last().and_then(|last| last.last());
+                last.is_some_and(|&last| {
+                    self.stores_after(group[waiting[*position][0].index()], last)
+                })
+            };
+            let mut ready = (0..waiting.len()).filter(is_ready);
+            let next =
+                ready.clone().find(is_beside).or(ready.next()).expect("components form no cycle");
             ordered
                 .push(waiting.remove(next).into_iter().map(|node| group[node.index()]).collect());
         }

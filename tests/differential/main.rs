@@ -6,6 +6,7 @@ mod faults;
 mod harness;
 mod kernels;
 mod legality;
+mod profit;
 mod random;
 mod shapes;
 mod verdicts;

@@ -2,7 +2,7 @@
 
 use super::ports::Ports;
 use super::shape::Shape;
-use super::{Level, Model, Path, Reference};
+use super::{Level, Model, Path, PlainLoops, Reference};
 use crate::expr::Var;
 use crate::ir::Op;
 use crate::schedule::directions::Depths;
@@ -12,6 +12,8 @@ use crate::scop::{LoopKind, Node, NodeId, StmtId};
 const MASKED_STORE: f64 = 6.0;
 /// The bytes of rows that share a page.
 const SHORT_ROWS: std::ops::Range<f64> = 256.0..2048.0;
+/// Elements that are gathered from more rows than this at once evict each other.
+const GATHERED_ROWS: f64 = 16.0;
 /// The ways of a first-level cache.
 const WAYS: f64 = 8.0;
 
@@ -99,6 +101,10 @@ impl<'a> Accesses<'a> {
             let test = if reference.is_guarded { 3.0 } else { 0.0 };
             ports.instructions += times * lanes * (address + test);
             ports.scattered = ports.scattered.max(times * lanes);
+            let has_inner_loop = shape.levels.last().is_some_and(|last| last.id != level.id);
+            if has_inner_loop && level.kind.width() > GATHERED_ROWS {
+                ports.conflicts += times * lanes * 0.4;
+            }
             ports.scatters |= writes;
             ports.access(times, lanes, writes);
         }
@@ -203,7 +209,7 @@ impl<'a> Accesses<'a> {
         all.iter().map(|(_, rows)| rows).sum()
     }
 
-    /// Whether `stmt` needs a slow masked store. LLVM makes one of a choice between new and old, too.
+    /// Whether `stmt` needs a slow masked store. In the original, so does a choice of new or old.
     fn stores_under_mask(&self, stmt: StmtId) -> bool {
         let nodes = &self.model.scop.nodes;
         let Some(assignment) =
@@ -219,6 +225,6 @@ impl<'a> Accesses<'a> {
             }
             _ => false,
         };
-        assignment.guard.is_some() || keeps_old
+        assignment.guard.is_some() || keeps_old && self.model.plain_loops != PlainLoops::Generated
     }
 }

@@ -6,7 +6,7 @@ use super::access::Accesses;
 use super::ports::{Ports, Timing, timing};
 use super::recurrence::FORWARDING;
 use super::shape::{Shape, steps};
-use super::{Cycles, Level, Model, Path, PlainLoops, Reference};
+use super::{Cycles, Level, Model, Path, PlainLoops, Reference, depths_of};
 use crate::ir::{Flags, Op};
 use crate::schedule::directions::Depths;
 use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
@@ -23,6 +23,14 @@ const LLVM_COPIES: f64 = 6.0;
 const ADDRESS_REGISTERS: f64 = 12.0;
 /// A register tile that gathers or scatters more elements than this is not worth its code.
 const MAX_SCATTERED: f64 = 32.0;
+/// The tangled boxes of a bisection take as long as a slab this many grains thick would in full boxes.
+const TANGLED_GRAINS: f64 = 3.0;
+/// In a tangled box, each short loop waits for the one before.
+const TANGLED_STALLS: f64 = 1.25;
+/// What a step costs in which bounds turn some lanes off, in steps that need no mask.
+const RAGGED_STEP: f64 = 2.0;
+/// The longest side of a block of accumulators that LLVM keeps in registers.
+const HAND_BLOCK: f64 = 64.0;
 /// LLVM unrolls a loop in full if it has a constant length of no more than this.
 const LLVM_UNROLLS: f64 = 16.0;
 
@@ -62,9 +70,30 @@ impl Model<'_> {
                 *cycles.entry(pack.stmt).or_default() += self.packing(pack, path);
                 self.compute(body, &inner, false, cycles)
             }
-            Tree::Threads(.., body)
-            | Tree::Bisect { bulk: body, .. }
-            | Tree::Peel { bulk: body, .. } => self.compute(body, path, false, cycles),
+            Tree::Bisect { grain, bulk, base, .. } => {
+                self.compute(bulk, path, false, cycles);
+                self.tangled_boxes(base, *grain as f64, inner, cycles)
+            }
+            Tree::Threads(.., body) | Tree::Peel { bulk: body, .. } => {
+                self.compute(body, path, false, cycles)
+            }
+        }
+    }
+
+    /// The boxes of a bisection that its bulk cannot run. They lie along the diagonals, so their
+    /// share grows as the sizes shrink.
+    fn tangled_boxes(&self, base: &Tree, grain: f64, mut path: Path, cycles: &mut Cycles) {
+        let loops = base.stmts().into_iter().flat_map(|stmt| &self.scop.stmts[stmt].loops);
+        let mut side = grain;
+        for &id in loops.filter(|&&id| path.levels.iter().all(|level| level.id != id)) {
+            side = side.max(path.extents[id]);
+            path.extents[id] = path.extents[id].min(grain / 2.0);
+        }
+        let mut own = Cycles::new();
+        self.compute(base, &path, false, &mut own);
+        for (stmt, cost) in own {
+            *cycles.entry(stmt).or_default() +=
+                TANGLED_STALLS * cost * (TANGLED_GRAINS * grain / side).min(1.0);
         }
     }
 
@@ -82,7 +111,10 @@ impl Model<'_> {
 
     /// Statements with no loop between them. LLVM vectorizes an innermost loop if it can.
     fn block(&self, stmts: &[StmtId], path: &Path, whole: bool) -> f64 {
-        let as_written = self.run(stmts, &path.levels, path, true, whole);
+        let mut as_written = self.run(stmts, &path.levels, path, true, whole);
+        if let Some(levels) = self.in_registers(stmts, path).filter(|_| whole) {
+            as_written = as_written.min(self.run(stmts, &levels, path, false, whole));
+        }
         let Some((last, outside)) = path.levels.split_last() else { return as_written };
         let is_scalar = path.levels.iter().all(|level| level.kind == LoopKind::Plain);
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
@@ -120,6 +152,28 @@ impl Model<'_> {
             }
             None => as_written,
         }
+    }
+
+    /// The loops of `path` as LLVM leaves them, if the original is blocked by hand: its innermost
+    /// loops are short, and sweep a small array of accumulators that ends up in registers.
+    fn in_registers(&self, stmts: &[StmtId], path: &Path) -> Option<Vec<Level>> {
+        let is_short = |level: &&Level| level.is_exact && level.trips <= HAND_BLOCK;
+        let count = path.levels.iter().rev().take_while(is_short).count().min(2);
+        let (outside, short) = path.levels.split_at(path.levels.len() - count);
+        let ((sum, outside), (along, across)) = (outside.split_last()?, short.split_last()?);
+        let swept = depths_of(short.iter().map(|level| level.depth));
+        let is_block = |&stmt: &StmtId| {
+            self.facts[stmt].references.last().is_some_and(|target| target.varies == swept)
+        };
+        if self.plain_loops != PlainLoops::Original || !stmts.iter().all(is_block) {
+            return None;
+        }
+        let lanes = self.lanes(stmts, along.depth)?;
+        let vectors = (along.trips / f64::from(lanes)).ceil() as u32;
+        let rows =
+            across.iter().map(|rows| Level { kind: LoopKind::Jam(rows.trips as u32), ..*rows });
+        let inside = [Level { kind: LoopKind::Lanes { lanes, vectors }, ..*along }, *sum];
+        Some(outside.iter().copied().chain(rows).chain(inside).collect())
     }
 
     /// The loops are charged only to a block that is the `whole` body of the last.
@@ -222,6 +276,7 @@ impl Model<'_> {
                         / if shape.lanes.is_some() { self.sizes.filled[stmt] } else { 1.0 }
                 })
                 .fold(0.0, f64::max);
+        let runs = runs * self.ragged_ends(&shape);
         let copies = if ours { shape.copies(Depths::MAX) } else { LLVM_COPIES };
         if ports.scattered > MAX_SCATTERED && ours || ports.scatters && (!ours || shape.is_sweep())
         {
@@ -242,6 +297,20 @@ impl Model<'_> {
             .map_or(1.0, |count| (count as f64).sqrt());
         runs * ((ports.cycles() / packing).max(latency) + ports.conflicts + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
+    }
+
+    /// How much longer a strip takes because a triangular loop inside it ends elsewhere in each lane.
+    fn ragged_ends(&self, shape: &Shape) -> f64 {
+        let Some((lanes, ..)) = shape.lanes.filter(|_| !shape.is_sweep()) else { return 1.0 };
+        let inside = shape.levels.iter().skip_while(|level| level.id != lanes.id).skip(1);
+        // Most tiles are clear of the diagonal.
+        let tied = inside.filter(|level| {
+            self.sizes.ties[level.id] >> lanes.depth & 1 == 1
+                && self.sizes.spread[level.id] > 1.5
+                && level.trips == self.sizes.trips[level.id]
+        });
+        tied.map(|level| 1.0 + RAGGED_STEP * (lanes.kind.width() / level.trips).min(1.0))
+            .fold(1.0, f64::max)
     }
 
     /// The nodes that the statements evaluate, with the reference of each that is a read.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cycles, Model, Path, Reference};
+use super::{Cycles, Model, Path, PlainLoops, Reference};
 use crate::schedule::directions::Depths;
 use crate::scop::{ArrayId, LoopId, LoopKind, Member, StmtId, Tree};
 
@@ -282,9 +282,12 @@ impl Model<'_> {
                 break;
             }
         }
-        // Code generation prefetches for a strip of lanes that goes down columns.
+        // Code generation prefetches for a strip of lanes that goes down columns. That gains nothing
+        // over an original which has such strips already.
         let is_prefetched = order.levels.iter().any(|level| {
-            level.kind.vectors().is_some() && reference.contiguous >> level.depth & 1 == 1
+            let is_by_hand = level.is_exact && self.plain_loops == PlainLoops::Original;
+            (level.kind.vectors().is_some() || is_by_hand)
+                && reference.contiguous >> level.depth & 1 == 1
         });
         match () {
             _ if Model::is_packed(reference, order) => 1.0,

@@ -76,6 +76,8 @@ struct Level {
     kind: LoopKind,
     /// Its iterations within the tiles around it.
     trips: f64,
+    /// Its bounds are constants, and no tile cuts it.
+    is_exact: bool,
 }
 
 /// The nodes above the place being costed.
@@ -299,7 +301,8 @@ impl<'a> Model<'a> {
         let is_sunk = path.levels.iter().any(|level| level.depth > depth);
         let trips =
             path.extents[id].min(if is_sunk { self.sizes.innermost_trips[id] } else { f64::MAX });
-        path.levels.push(Level { id, depth, kind, trips });
+        let is_exact = self.sizes.is_constant[id] && trips == self.sizes.trips[id];
+        path.levels.push(Level { id, depth, kind, trips, is_exact });
         path.walk.push((id, 1.0, trips));
         path.extents[id] = path.extents[id].min(kind.width());
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::ports::{Timing, timing};
 use super::shape::Shape;
-use super::{Level, Model, Reference};
+use super::{Level, Model, PlainLoops, Reference};
 use crate::schedule::directions::Depths;
 use crate::scop::{LoopKind, NodeId, StmtId};
 
@@ -91,6 +91,13 @@ impl Model<'_> {
                 growth = growth.max(done - written.insert(stmt, done).unwrap_or(0.0));
             }
         }
-        growth * steps
+        // The core starts the next short chain of the original before this one ends.
+        let overlap = match levels.last() {
+            Some(last) if self.plain_loops != PlainLoops::Generated => {
+                (last.trips * size / (2.0 * WINDOW)).clamp(0.5, 1.0)
+            }
+            _ => 1.0,
+        };
+        growth * steps * overlap
     }
 }

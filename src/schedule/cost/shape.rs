@@ -53,6 +53,8 @@ impl Shape<'_> {
 pub(super) fn steps(level: &Level) -> f64 {
     if level.kind == LoopKind::Plain {
         level.trips
+    } else if level.is_exact {
+        (level.trips / level.kind.width()).ceil()
     } else {
         (level.trips / level.kind.width() + 0.4).max(1.0)
     }

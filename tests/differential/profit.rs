@@ -1,0 +1,52 @@
+//! By default, new code runs only where it is expected to gain.
+
+use polyloom::{Options, Target};
+
+use crate::harness::{Input, Kernel};
+
+#[track_caller]
+fn assert_left_alone(source: &str) {
+    let kernel = Kernel::new(source);
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    assert!(trial.optimized.replacements.is_empty(), "{trial}");
+}
+
+#[test]
+fn a_factorization_of_a_few_blocks_runs_the_original() {
+    let kernel = Kernel::new(
+        "void f(int n, double A[n][n]) {
+            for (int k = 0; k < n; k++) for (int i = k + 1; i < n; i++) {
+                A[i][k] /= A[k][k];
+                for (int j = k + 1; j < n; j++) A[i][j] -= A[i][k] * A[k][j];
+            }
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    trial.did("bisected").falls_back(&Input::new(&[70]));
+}
+
+#[test]
+fn a_product_that_is_blocked_by_hand_is_left_alone() {
+    assert_left_alone(
+        "void f(int n, float A[4][n], float B[n][16], float sums[4][16]) {
+            for (int k = 0; k < n; k++) for (int r = 0; r < 4; r++) for (int s = 0; s < 16; s++)
+                sums[r][s] += A[r][k] * B[k][s];
+        }",
+    );
+}
+
+#[test]
+fn a_private_array_takes_room_for_one_strip_of_lanes() {
+    let kernel = Kernel::new(
+        "void f(int n, float A[n][n], float W[n], float T[n], float R[n]) {
+            for (int c = 0; c < n; c++) for (int b = 0; b < n; b++) {
+                for (int k = 0; k < n; k++) T[k] = A[k][c] * W[b];
+                for (int k = 0; k < n; k++) R[c] = R[c] * T[n - 1 - k] + 1;
+            }
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    trial.did("privatized `T`").did("vectorized `c`").runs(&[45]);
+    // Both versions are priced at one size, so the gain is within what lanes and caches can bring.
+    assert!(trial.optimized.replacements[0].speed < 100 * 100, "{trial}");
+}
