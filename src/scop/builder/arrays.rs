@@ -30,6 +30,16 @@ struct Reference {
     subscripts: Vec<Expr>,
 }
 
+impl Reference {
+    /// Whether it goes backwards along a row, so that its start looks like that of the next row.
+    fn is_mirrored(&self) -> bool {
+        let last = self.subscripts.last().map_or(&[][..], Expr::terms);
+        last.iter().any(|term| {
+            term.coefficient < 0 && term.factors.iter().any(|it| it.involves(Var::is_counter))
+        })
+    }
+}
+
 /// Where an array is touched.
 pub(super) struct Footprint {
     pub array: ArrayId,
@@ -164,6 +174,9 @@ impl Builder<'_> {
                         .for_each(|(reference, found)| reference.subscripts = found.subscripts);
                     self.align_rows(&mut part, &mut strides, &mut offset)?;
                 }
+            }
+            if !written && part.len() > 1 && part.iter().any(Reference::is_mirrored) {
+                self.align_rows(&mut part, &mut strides, &mut offset)?;
             }
             // The length of a row is filled in once the sizes are known.
             strides.splice(..0, rows.as_ref().map(|_| Expr::from(0)));
