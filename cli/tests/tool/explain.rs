@@ -119,7 +119,7 @@ fn scratch_memory_is_named_after_its_variable() {
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let line = b"\t/* gr\xf6\xdfe */ for (int i = 0; i < n; i++) g(i);";
     let source =
-        [b"\xef\xbb\xbfvoid g(int);\r\nvoid f(int n) {\r\n", &line[..], b"\r\n}\r\n"].concat();
+        [b"\xef\xbb\xbfvoid g(int);\rvoid f(int n) {\r\n", &line[..], b"\r\n}\r\n"].concat();
     let folder = Folder::with(&[]);
     std::fs::write(folder.path("my $file#.c"), source).unwrap();
     let text = crate::support::succeeds(folder.command("polyloom explain").arg("my $file#.c"));
