@@ -1,6 +1,7 @@
 //! `polyloom opt`: LLVM's `opt` with the plugin loaded.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -34,12 +35,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let Args { input, output, settings } = args;
-    if input != Path::new("-") {
-        let file = File::open(&input).and_then(|file| file.metadata());
-        if file.with_context(|| format!("cannot read {}", input.display()))?.is_dir() {
-            bail!("cannot read {}: it is a folder", input.display());
-        }
-    }
+    let unmarked = (input != Path::new("-")).then(|| past_byte_order_mark(&input)).transpose();
+    let unmarked = unmarked.with_context(|| format!("cannot read {}", input.display()))?.flatten();
     let mut command = Command::new(tool::OPT.find()?);
     let session = Session::start(&settings)?;
     let result = Output::create(&output)?;
@@ -47,7 +44,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if output == Path::new("-") || output.extension().is_some_and(|it| it == "ll") {
         command.arg("-S");
     }
-    command.arg("-o").arg(result.draft()).arg("--").arg(&input);
+    command.arg("-o").arg(result.draft()).arg("--");
+    match unmarked {
+        Some(text) => command.arg("-").stdin(text),
+        None => command.arg(&input),
+    };
     if !session.wait(command)?.success() {
         let also = if settings.uses_jscop() { ", and its jscop files must fit" } else { "" };
         bail!("cannot optimize {}: it must be valid IR of LLVM 22 or older{also}", input.display());
@@ -55,4 +56,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     result.commit()?;
     session.finish()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The file after its byte-order mark, if it has one: editors add it, and LLVM does not skip it.
+fn past_byte_order_mark(path: &Path) -> io::Result<Option<File>> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let (file, mut start) = (File::open(path)?, Vec::new());
+    let kind = file.metadata()?.file_type();
+    if kind.is_dir() {
+        return Err(io::Error::other("it is a folder"));
+    }
+    // What is read from a pipe would be lost to LLVM.
+    if kind.is_file() {
+        (&file).take(MARK.len() as u64).read_to_end(&mut start)?;
+    }
+    Ok((start == MARK).then_some(file))
 }

@@ -34,6 +34,12 @@ fn a_dash_is_a_standard_stream() {
 }
 
 #[test]
+fn a_byte_order_mark_is_skipped() {
+    let folder = Folder::with(&[("p.ll", "\u{feff}define i32 @f() {\r\n  ret i32 7\r\n}")]);
+    assert_has(&folder.run("polyloom opt p.ll -o -"), &["ret i32 7"]);
+}
+
+#[test]
 fn optnone_is_explained() {
     let folder = Folder::with(&[("p.c", PRODUCT)]);
     folder.run("clang-22 -O0 -S -emit-llvm p.c");
