@@ -84,7 +84,11 @@ pub(super) fn threshold(ast: &IslAst) -> Option<String> {
         })
     };
     let needed = Cond::all(all.iter().filter(|cond| !is_implied(cond)).cloned());
-    let is_named = |var: Var| matches!(var, Var::Param(id) if text::param(&ast.scop, id).is_some());
+    // Without debug information, `*p` is all that is known of the first field of `p`.
+    let is_named = |var: Var| match var {
+        Var::Param(id) => text::param(&ast.scop, id).is_some_and(|name| !name.starts_with('*')),
+        _ => false,
+    };
     let enough = text::renamed(&ast.scop, &needed, &|_| None);
     let is_readable =
         enough.len() <= MAX_CONDITION_BYTES && needed.vars().into_iter().all(is_named);

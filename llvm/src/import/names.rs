@@ -6,7 +6,7 @@ use polyloom::ir;
 
 use super::Importer;
 use super::fields::{Known, field};
-use crate::sys::{Opcode, Value, Variable, demangle, demangle_name};
+use crate::sys::{Opcode, TypeKind, Value, Variable, demangle, demangle_name};
 
 impl Importer<'_> {
     pub(super) fn name_values(&mut self) {
@@ -83,8 +83,18 @@ fn is_users(name: &str) -> bool {
 
 fn source_name(value: Value) -> Option<String> {
     use Opcode::{LLVMAlloca, LLVMGetElementPtr, LLVMLoad, LLVMPHI};
+    let is_number = value.ty().kind() != TypeKind::LLVMPointerTypeKind;
     match value.opcode() {
         _ if value.is_global() => global_name(&value.name()),
+        // These are fields, which only debug information can tell from what holds them.
+        None if is_number && [".coerce", ".val"].iter().any(|it| value.name().contains(it)) => None,
+        Some(LLVMLoad)
+            if is_number
+                && value.operand(0).opcode().is_none()
+                && !value.operand(0).is_global() =>
+        {
+            Some(format!("*{}", local_name(&value.operand(0).name())?))
+        }
         None | Some(LLVMAlloca | LLVMGetElementPtr | LLVMLoad | LLVMPHI) => {
             local_name(&value.name())
         }
@@ -98,6 +108,9 @@ fn source_name(value: Value) -> Option<String> {
 
 /// LLVM derives names by adding suffixes: `i.0`, `A.addr.i`.
 fn local_name(name: &str) -> Option<String> {
+    if name == "agg.result" {
+        return Some("return".into());
+    }
     let is_own = |stem: &&str| is_users(stem) && !stem.starts_with("arrayidx");
     name.split('.').next().filter(is_own).map(str::to_owned)
 }
