@@ -87,7 +87,7 @@ pub fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Draw { input, output } => {
             let (file, model) = load(&input.file)?;
-            let output = Output::beside(&input.file, &output)?;
+            let output = Output::beside(std::slice::from_ref(&input.file), &output)?;
             let drawing = model.draw().with_context(|| name(&input.file))?;
             let page =
                 page::of_jscop(&input.file, file.description(), &model.dependences()?, &drawing);

@@ -43,7 +43,7 @@ enum Command {
     /// Compile C++ with clang++, optimizing its loop nests
     #[command(name = "c++")]
     Cxx(cc::Args),
-    /// Show what becomes of each loop nest in a file, and why
+    /// Show what becomes of each loop nest in some files, and why
     Explain(explain::Args),
     /// Find the loop nest whose new code makes a build or a test fail
     Bisect(bisect::Args),

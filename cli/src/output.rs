@@ -36,11 +36,10 @@ impl Output {
         Ok(Output { path: path.to_owned(), draft, is_stream })
     }
 
-    /// The same, for what is no new version of `input`, and so must not take its place.
-    pub fn beside(input: &Path, path: &Path) -> Result<Output> {
-        if fs::canonicalize(path)
-            .is_ok_and(|path| fs::canonicalize(input).is_ok_and(|it| it == path))
-        {
+    /// The same, for what is no new version of `inputs`, and so must not take the place of one.
+    pub fn beside(inputs: &[PathBuf], path: &Path) -> Result<Output> {
+        let real = |path: &Path| fs::canonicalize(path).ok();
+        if real(path).is_some() && inputs.iter().any(|input| real(input) == real(path)) {
             bail!("cannot write {}: it is the input", path.display());
         }
         Output::create(path)

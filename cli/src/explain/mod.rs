@@ -39,8 +39,9 @@ const FLAGS: &[&str] = &[
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  polyloom explain solver.c --html solver.html -- -march=native")]
 pub struct Args {
-    /// A file of C, C++ or LLVM IR
-    file: PathBuf,
+    /// Files of C, C++ or LLVM IR
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Show only the nests of functions whose names contain NAME
     #[arg(short, long, value_name = "NAME")]
     function: Option<String>,
@@ -53,32 +54,39 @@ pub struct Args {
 }
 
 impl Args {
-    /// The file and the page, if the file is a jscop file.
+    /// The file and the page, if there is just a jscop file.
     pub fn as_jscop(&self) -> Option<(PathBuf, Option<PathBuf>)> {
+        let [file] = &self.files[..] else { return None };
         let is_jscop =
-            self.file.file_name()?.to_string_lossy().split('.').skip(1).any(|it| it == "jscop");
-        is_jscop.then(|| (self.file.clone(), self.html.clone()))
+            file.file_name()?.to_string_lossy().split('.').skip(1).any(|it| it == "jscop");
+        is_jscop.then(|| (file.clone(), self.html.clone()))
     }
 }
 
-/// The verdicts on one file.
+/// The verdicts on all the files.
+#[derive(Default)]
 struct Findings {
     /// Those to show, in the order of the source.
     nests: Vec<Record>,
     /// Those in system headers.
     foreign: Vec<Record>,
-    /// The file is IR, which names its own processor.
-    is_ir: bool,
+    /// Some file is not IR, which would name its own processor.
+    has_source: bool,
+    /// What tells the nests so far apart: where each starts, its number there, and its verdict.
+    seen: HashSet<(SourceLoc, usize, String, Vec<String>)>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    fs::read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
-    let page = args.html.as_deref().map(|path| Output::beside(&args.file, path)).transpose()?;
-    let findings = find(&args)?;
+    for file in &args.files {
+        fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    }
+    let page = args.html.as_deref().map(|path| Output::beside(&args.files, path)).transpose()?;
+    let mut findings = Findings::default();
+    args.files.iter().try_for_each(|file| findings.add(file, &args))?;
     let sources = Sources::of(&findings.nests);
     let summary = summary(&findings, &args);
     if let Some(page) = page {
-        page.write(page::of_nests(&args.file, &findings.nests, &sources, &summary).as_bytes())?;
+        page.write(page::of_nests(&args.files, &findings.nests, &sources, &summary).as_bytes())?;
     }
     if args.html.as_deref() != Some(Path::new("-")) {
         let nests = findings.nests.iter().map(|nest| terminal::render(nest, &sources) + "\n\n");
@@ -87,32 +95,40 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn find(args: &Args) -> Result<Findings> {
-    let (mut nests, own_files) = compile(args)?;
-    nests.retain(|nest| args.function.as_ref().is_none_or(|name| nest.function.contains(name)));
-    // Instances of a template are shown apart only if their verdicts differ. The nests of one macro
-    // start at one place, and are told apart by their number.
-    let (mut seen, mut counts) = (HashSet::new(), HashMap::<_, usize>::new());
-    nests.retain(|nest| {
-        let count = counts.entry((nest.symbol.clone(), start(nest))).or_default();
-        *count += 1;
-        let labels: Vec<String> = nest.explanation.loops.iter().map(|it| it.text.clone()).collect();
-        start(nest).is_none_or(|start| seen.insert((start, *count, nest.reason.clone(), labels)))
-    });
-    let real = |file: &Option<String>| fs::canonicalize(file.as_ref()?).ok();
-    let main_file = fs::canonicalize(&args.file).ok();
-    nests.sort_by_cached_key(|nest| (real(&nest.file) != main_file, start(nest)));
-    let is_own = |nest: &Record| match (&own_files, real(&nest.file)) {
-        (Some(own), Some(path)) => own.contains(&path),
-        _ => true,
-    };
-    let (nests, foreign) = nests.into_iter().partition(is_own);
-    Ok(Findings { nests, foreign, is_ir: own_files.is_none() })
+impl Findings {
+    fn add(&mut self, file: &Path, args: &Args) -> Result<()> {
+        let (mut nests, own_files) = compile(file, args)?;
+        nests.retain(|nest| args.function.as_ref().is_none_or(|name| nest.function.contains(name)));
+        // Instances of a template, or of a header's function, are shown apart only if their verdicts
+        // differ. The nests of one macro start at one place, and are told apart by their number.
+        let real = |file: &Option<String>| fs::canonicalize(file.as_ref()?).ok();
+        let mut counts = HashMap::<_, usize>::new();
+        nests.retain(|nest| {
+            let Some(mut start) = start(nest) else { return true };
+            if let Some(path) = real(&nest.file) {
+                start.file = path.to_string_lossy().into();
+            }
+            let count = counts.entry((nest.symbol.clone(), start.clone())).or_default();
+            *count += 1;
+            let labels = nest.explanation.loops.iter().map(|it| it.text.clone()).collect();
+            self.seen.insert((start, *count, nest.reason.clone(), labels))
+        });
+        let main_file = fs::canonicalize(file).ok();
+        nests.sort_by_cached_key(|nest| (real(&nest.file) != main_file, start(nest)));
+        let is_foreign = |nest: &mut Record| {
+            own_files.as_ref().zip(real(&nest.file)).is_some_and(|(own, it)| !own.contains(&it))
+        };
+        self.foreign.extend(nests.extract_if(.., is_foreign));
+        self.nests.extend(nests);
+        self.has_source |= own_files.is_some();
+        Ok(())
+    }
 }
 
 /// The verdicts, and the files that were read other than system headers. IR has no list of them.
 fn compile(
-    Args { file, args, html, .. }: &Args,
+    file: &Path,
+    Args { args, html, .. }: &Args,
 ) -> Result<(Vec<Record>, Option<HashSet<PathBuf>>)> {
     let folder = TempDir::with_prefix("polyloom-").context("cannot create a temporary folder")?;
     let [object, rule] = ["out.o", "out.d"].map(|name| folder.path().join(name));
@@ -139,7 +155,7 @@ fn words_of_rule(rule: &str) -> Vec<String> {
     rule.split_ascii_whitespace().map(|word| word.replace('\0', " ")).collect()
 }
 
-fn summary(Findings { nests, foreign, is_ir }: &Findings, args: &Args) -> String {
+fn summary(Findings { nests, foreign, has_source, .. }: &Findings, args: &Args) -> String {
     let optimized = |nests: &[Record]| nests.iter().filter(|nest| nest.is_optimized()).count();
     let mut text = match (&nests[..], &args.function) {
         ([], Some(name)) => format!("no loop nests in a function whose name contains `{name}`"),
@@ -158,7 +174,7 @@ fn summary(Findings { nests, foreign, is_ir }: &Findings, args: &Args) -> String
     }
     let names_cpu =
         |arg: &OsString| ["-march", "-mcpu"].iter().any(|it| arg.to_string_lossy().starts_with(it));
-    if !nests.is_empty() && !is_ir && !args.args.iter().any(names_cpu) {
+    if !nests.is_empty() && *has_source && !args.args.iter().any(names_cpu) {
         text += "\nthese are for the oldest processors; for this one, add `-- -march=native`";
     }
     text

@@ -1,6 +1,6 @@
 //! One page that needs no other file, and runs no script.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use polyloom::explain::{Branch, Drawing};
@@ -13,7 +13,7 @@ use super::{Mark, headline, marks, picture, style};
 /// The most lines that are shown of one nest.
 const MAX_LINES: u32 = 120;
 
-pub fn of_nests(file: &Path, nests: &[Record], sources: &Sources, summary: &str) -> String {
+pub fn of_nests(files: &[PathBuf], nests: &[Record], sources: &Sources, summary: &str) -> String {
     let body = html! {
         @for line in summary.lines() { p.summary { (with_code(line)) } }
         table.index {
@@ -30,7 +30,8 @@ pub fn of_nests(file: &Path, nests: &[Record], sources: &Sources, summary: &str)
             section id={ "nest" (number) } { (card(nest, sources.get(nest))) }
         }
     };
-    page(file, body)
+    let names: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+    page(&names.join(", "), body)
 }
 
 pub fn of_jscop(
@@ -62,10 +63,10 @@ pub fn of_jscop(
             }
         }
     };
-    page(file, body)
+    page(&file.to_string_lossy(), body)
 }
 
-fn page(file: &Path, body: Markup) -> String {
+fn page(title: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -73,10 +74,10 @@ fn page(file: &Path, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (file.display()) " · polyloom" }
+                title { (title) " · polyloom" }
                 style { (PreEscaped(style::SHEET)) }
             }
-            body { (picture::definitions()) h1 { (file.display()) } (body) }
+            body { (picture::definitions()) h1 { (title) } (body) }
         }
     };
     page.into_string() + "\n"

@@ -40,9 +40,9 @@ impl Source {
     fn new(bytes: &[u8]) -> Source {
         let mut source = Source { text: String::new(), lines: Vec::new() };
         // As for clang, a line ends in LF, CR LF or CR.
-        let lines = bytes.split(|&byte| byte == b'\n').flat_map(|line| {
-            line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r')
-        });
+        let lines = bytes
+            .split(|&byte| byte == b'\n')
+            .flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
         for line in lines.map(<[u8]>::trim_ascii_end) {
             let start = source.text.len();
             source.text += &decode(line);

@@ -74,6 +74,13 @@ fn names_survive_spans_lambdas_and_returned_objects() {
         let text = folder.run(&format!("polyloom explain a.cpp -f {function} -- -std=c++20"));
         assert_has(&text, &["1 of 1 loop nest optimized", part]);
     }
+    // Without debug information, a field is not called after what holds it.
+    let line = "polyloom c++ -O3 -std=c++20 -c a.cpp -Rpass=polyloom";
+    let remarks = String::from_utf8(folder.command(line).output().unwrap().stderr).unwrap();
+    assert!(
+        remarks.contains("n * n >=") && !remarks.contains("y * x") && !remarks.contains("this *"),
+        "{remarks}"
+    );
 }
 
 #[test]
@@ -140,6 +147,18 @@ fn nothing_points_into_a_system_header() {
     let text = folder.run("polyloom explain a.cpp -- -isystem .");
     assert_has(&text, &["not shown: 1 in system headers", "4 |  h(i);\n  |  ---- because of this"]);
     assert!(!text.contains("lib.h"), "{text}");
+}
+
+#[test]
+fn several_files_share_the_nests_of_their_header() {
+    let user = |name: &str, path: &str| {
+        format!("#include \"{path}\"\nvoid {name}(int n, int *a) {{ while (n--) a[n] = n; }}")
+    };
+    let (a, b) = (user("one", "sweep.h"), user("two", "./././sweep.h"));
+    let folder = Folder::with(&[("sweep.h", SWEEP), ("a.c", &a), ("b.c", &b)]);
+    let text = folder.run("polyloom explain a.c b.c --html page.html");
+    assert_has(&text, &["in `one`", "in `two`", "in `sweep`", " of 3 loop nests optimized"]);
+    assert_has(&String::from_utf8_lossy(&folder.read("page.html")), &["<h1>a.c, b.c</h1>"]);
 }
 
 #[test]
