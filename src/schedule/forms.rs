@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::choice::Choice;
 use super::partial::{self, Split};
-use super::{SOME_GAIN, contract, pivot, recount, shift, wavefront};
+use super::{SOME_GAIN, contract, eager, pivot, recount, shift, wavefront};
 use crate::dependence::Dependences;
 use crate::isl::Result;
 use crate::pass::PassContext;
@@ -28,6 +28,9 @@ pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Cho
     contest.enter(&["saved pivots"], || pivot::with_saved_pivots(scop));
     contest.enter(&["counted along the written subscripts"], || {
         recount::by_subscripts(scop, &source.dependences)
+    });
+    contest.enter(&["applied each result as soon as it is known"], || {
+        eager::eager(scop, &source.graph, &source.dependences)
     });
     if source.is_memory_bound || !context.scratch.is_empty() {
         let fused =

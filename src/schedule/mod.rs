@@ -12,6 +12,7 @@ mod contract;
 mod cost;
 mod directed;
 mod directions;
+mod eager;
 mod forbidden;
 mod forms;
 mod fuse;

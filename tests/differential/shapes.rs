@@ -48,6 +48,26 @@ fn a_triangular_solve_is_peeled() {
 }
 
 #[test]
+fn rotations_are_applied_as_soon_as_they_are_known() {
+    let source = "void f(int n, double R[n][n], double X[n], double C[n], double S[n]) {
+        for (int j = 0; j < n; j++) {
+            double x = X[j];
+            for (int i = 0; i < j; i++) {
+                double old = R[i][j];
+                R[i][j] = C[i] * old + S[i] * x;
+                x = C[i] * x - S[i] * old;
+            }
+            C[j] = R[j][j] * 0.5;
+            S[j] = x * 0.5;
+        }
+    }";
+    check(source, "as soon as it is known", &[2, 3, 37]);
+    // Each start now needs the finish before it, so the starts cannot all come first.
+    let chained = Kernel::new(&source.replace("x = X[j];", "x = X[j] + S[max(j - 1, 0)];"));
+    chained.forced(&Target::AVX2).runs(&[37]);
+}
+
+#[test]
 fn an_interval_program_is_peeled() {
     let source = "void f(int n, int T[n][n]) {
         for (int i = n - 1; i >= 0; i--) for (int j = i + 1; j < n; j++) for (int k = i; k < j; k++)

@@ -23,6 +23,8 @@ const RECURRENCES: &[&str] = &[
     "for i 0 n; s = 0; for j 0 m; s += A[i][j] * X[j]; }; for j 0 m; Y[j] += A[i][j] * s",
     "for i 0 n; for j 0 m; Y[j] += Z[i] * A[i][j]; X[i] += A[i][j] * B[0][j]",
     "for i 0 n; s = Y[i]; for j 0 i; s -= A[i][j] * X[j]; }; X[i] = s / A[i][i]",
+    "for j 0 n; s = Z[j]; for i 0 j; u = A[i][j]; A[i][j] = X[i] * u + s; s = X[i] * s - u; }; \
+     X[j] = s * a",
     "for k 0 m; s = 0; for i 0 n; s += A[i][k] * A[i][k]; }; for j k+1 m; C[k][j] = 0; \
      for i 0 n; C[k][j] += A[i][k] * A[i][j]; }; for i 0 n; A[i][j] -= A[i][k] * C[k][j] / s",
     "for i 1 n; for j 1 m; A[i][j] = min(A[i - 1][j - 1] + X[i] * Y[j], \
