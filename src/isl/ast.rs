@@ -1,7 +1,7 @@
 //! Generating loops from a schedule, and reading the result.
 
 use super::handle::{call, constructors, enumeration, handle, methods};
-use super::{Ctx, Id, MultiPwAff, PwAff, PwMultiAff, Result, Schedule, Set, Space, UnionMap, Val};
+use super::{Id, Result, Schedule, Set, Space, Val};
 
 enumeration! {
     /// The operator of an [`ExprView::Op`].
@@ -61,39 +61,19 @@ enumeration! {
     }
 }
 
-methods!(Ctx {
-    fn set_ast_build_allow_else(&self, value: i64) -> () = isl_options_set_ast_build_allow_else;
-    fn set_ast_build_allow_or(&self, value: i64) -> () = isl_options_set_ast_build_allow_or;
-    fn set_ast_build_atomic_upper_bound(&self, value: i64) -> () = isl_options_set_ast_build_atomic_upper_bound;
-    fn set_ast_build_detect_min_max(&self, value: i64) -> () = isl_options_set_ast_build_detect_min_max;
-    fn set_ast_build_exploit_nested_bounds(&self, value: i64) -> () = isl_options_set_ast_build_exploit_nested_bounds;
-    fn set_ast_build_group_coscheduled(&self, value: i64) -> () = isl_options_set_ast_build_group_coscheduled;
-    fn set_ast_build_prefer_pdiv(&self, value: i64) -> () = isl_options_set_ast_build_prefer_pdiv;
-    fn set_ast_build_scale_strides(&self, value: i64) -> () = isl_options_set_ast_build_scale_strides;
-    fn set_ast_build_separation_bounds(&self, value: i64) -> () = isl_options_set_ast_build_separation_bounds;
-});
-
 handle! {
     /// The settings for generating an AST.
     AstBuild(isl_ast_build), text: |this| Ok(this.schedule_space()?.to_string())
 }
 
 constructors!(AstBuild {
-    fn alloc(ctx: &Ctx) = isl_ast_build_alloc;
     fn from_context(set: &Set) = isl_ast_build_from_context;
 });
 
 methods!(AstBuild {
-    fn restrict(&self, set: &Set) -> AstBuild = isl_ast_build_restrict;
     fn set_iterators(&self, iterators: &[Id]) -> AstBuild = isl_ast_build_set_iterators;
-    fn set_options(&self, options: &UnionMap) -> AstBuild = isl_ast_build_set_options;
     fn schedule_space(&self) -> Space = isl_ast_build_get_schedule_space;
     fn node_from_schedule(&self, schedule: &Schedule) -> AstNode = isl_ast_build_node_from_schedule;
-    fn node_from_schedule_map(&self, schedule: &UnionMap) -> AstNode = isl_ast_build_node_from_schedule_map;
-    fn expr_from_set(&self, set: &Set) -> AstExpr = isl_ast_build_expr_from_set;
-    fn expr_from_pw_aff(&self, pa: &PwAff) -> AstExpr = isl_ast_build_expr_from_pw_aff;
-    fn access_from_pw_multi_aff(&self, pma: &PwMultiAff) -> AstExpr = isl_ast_build_access_from_pw_multi_aff;
-    fn access_from_multi_pw_aff(&self, mpa: &MultiPwAff) -> AstExpr = isl_ast_build_access_from_multi_pw_aff;
 });
 
 handle! {

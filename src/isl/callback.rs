@@ -10,7 +10,7 @@ use std::thread;
 use isl_sys::{self as sys, Give, Object, Take, isl_stat};
 
 use super::convert::{Argument, Call, Returned};
-use super::{Aff, Ctx, MultiAff, Point, PwAff, PwMultiAff, Result, Set, UnionSet};
+use super::{Aff, Ctx, MultiAff, Point, PwAff, PwMultiAff, Result, Set};
 
 /// What a callback finds behind its `user` pointer.
 struct Visitor<'a, T> {
@@ -72,27 +72,20 @@ fn collect<T>(
     Ok(items)
 }
 
-macro_rules! points {
-    ($type:ident, $foreach:ident) => {
-        impl $type {
-            /// Visits every point, until `visit` fails. The set must be bounded.
-            pub fn foreach_point(&self, visit: impl FnMut(Point) -> Result<()>) -> Result<()> {
-                Visitor::run(self.ctx(), visit, |call, user| {
-                    // SAFETY: the set is live, and the callback matches the visitor.
-                    Ok(unsafe { sys::$foreach(self.pass(call)?, visit_point, user) })
-                })
-            }
+impl Set {
+    /// Visits every point, until `visit` fails. The set must be bounded.
+    pub fn foreach_point(&self, visit: impl FnMut(Point) -> Result<()>) -> Result<()> {
+        Visitor::run(self.ctx(), visit, |call, user| {
+            // SAFETY: the set is live, and the callback matches the visitor.
+            Ok(unsafe { sys::isl_set_foreach_point(self.pass(call)?, visit_point, user) })
+        })
+    }
 
-            /// Every point, in no particular order. The set must be bounded.
-            pub fn points(&self) -> Result<Vec<Point>> {
-                collect(|visit| self.foreach_point(visit))
-            }
-        }
-    };
+    /// Every point, in no particular order. The set must be bounded.
+    pub fn points(&self) -> Result<Vec<Point>> {
+        collect(|visit| self.foreach_point(visit))
+    }
 }
-
-points!(Set, isl_set_foreach_point);
-points!(UnionSet, isl_union_set_foreach_point);
 
 macro_rules! pieces {
     ($type:ident, $value:ident, $foreach:ident) => {

@@ -5,8 +5,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_long, c_uint};
 use isl_sys::{self as sys, Give, GiveStr, Object, Take};
 
 use super::{
-    Aff, AstNode, BasicMap, BasicSet, Constraint, Ctx, Error, Id, Map, PwAff, PwMultiAff, Result,
-    Set, UnionPwAff, UnionSet,
+    Aff, AstNode, BasicSet, Constraint, Ctx, Error, Id, Map, PwAff, Result, Set, UnionPwAff,
 };
 
 /// One call into isl, and the temporaries that must outlive it.
@@ -148,29 +147,16 @@ impl Returned<GiveStr> for String {
     }
 }
 
-/// Passes slices where isl takes a list.
-macro_rules! list_arguments {
-    ($($element:ty: $list:ident, $alloc:ident, $add:ident;)*) => {$(
-        impl Argument<Take<sys::$list>> for &[$element] {
-            fn pass(self, call: &mut Call) -> Result<Take<sys::$list>> {
-                // SAFETY: the context is live.
-                let mut list = unsafe { sys::$alloc(call.ctx.raw(), self.len().pass(call)?) };
-                for element in self {
-                    // SAFETY: both arguments are live, and ours to give away.
-                    list = unsafe { sys::$add(call.hand_over(list)?, element.pass(call)?) };
-                }
-                call.hand_over(list)
-            }
+impl Argument<Take<sys::isl_id_list>> for &[Id] {
+    fn pass(self, call: &mut Call) -> Result<Take<sys::isl_id_list>> {
+        // SAFETY: the context is live.
+        let mut list = unsafe { sys::isl_id_list_alloc(call.ctx.raw(), self.len().pass(call)?) };
+        for id in self {
+            // SAFETY: both arguments are live, and ours to give away.
+            list = unsafe { sys::isl_id_list_add(call.hand_over(list)?, id.pass(call)?) };
         }
-    )*};
-}
-
-list_arguments! {
-    Aff: isl_aff_list, isl_aff_list_alloc, isl_aff_list_add;
-    Id: isl_id_list, isl_id_list_alloc, isl_id_list_add;
-    PwAff: isl_pw_aff_list, isl_pw_aff_list_alloc, isl_pw_aff_list_add;
-    UnionPwAff: isl_union_pw_aff_list, isl_union_pw_aff_list_alloc, isl_union_pw_aff_list_add;
-    UnionSet: isl_union_set_list, isl_union_set_list_alloc, isl_union_set_list_add;
+        call.hand_over(list)
+    }
 }
 
 /// Receives vectors where isl gives a list.
@@ -191,12 +177,10 @@ macro_rules! list_results {
 list_results! {
     Aff: isl_aff_list, isl_aff_list_size, isl_aff_list_get_at;
     AstNode: isl_ast_node_list, isl_ast_node_list_size, isl_ast_node_list_get_at;
-    BasicMap: isl_basic_map_list, isl_basic_map_list_size, isl_basic_map_list_get_at;
     BasicSet: isl_basic_set_list, isl_basic_set_list_size, isl_basic_set_list_get_at;
     Constraint: isl_constraint_list, isl_constraint_list_size, isl_constraint_list_get_at;
     Map: isl_map_list, isl_map_list_size, isl_map_list_get_at;
     PwAff: isl_pw_aff_list, isl_pw_aff_list_size, isl_pw_aff_list_get_at;
-    PwMultiAff: isl_pw_multi_aff_list, isl_pw_multi_aff_list_size, isl_pw_multi_aff_list_get_at;
     Set: isl_set_list, isl_set_list_size, isl_set_list_get_at;
     UnionPwAff: isl_union_pw_aff_list, isl_union_pw_aff_list_size, isl_union_pw_aff_list_get_at;
 }

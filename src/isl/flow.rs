@@ -1,7 +1,7 @@
 //! Dataflow analysis: which source does each sink see?
 
+use super::UnionMap;
 use super::handle::{constructors, handle, methods};
-use super::{Schedule, UnionMap};
 
 handle! {
     /// The input of dataflow analysis: sinks, sources, kills and their order.
@@ -16,7 +16,6 @@ methods!(UnionAccessInfo {
     fn set_must_source(&self, must_source: &UnionMap) -> UnionAccessInfo = isl_union_access_info_set_must_source;
     fn set_may_source(&self, may_source: &UnionMap) -> UnionAccessInfo = isl_union_access_info_set_may_source;
     fn set_kill(&self, kill: &UnionMap) -> UnionAccessInfo = isl_union_access_info_set_kill;
-    fn set_schedule(&self, schedule: &Schedule) -> UnionAccessInfo = isl_union_access_info_set_schedule;
     fn set_schedule_map(&self, schedule_map: &UnionMap) -> UnionAccessInfo = isl_union_access_info_set_schedule_map;
     fn compute_flow(&self) -> UnionFlow = isl_union_access_info_compute_flow;
 });
@@ -29,8 +28,5 @@ handle! {
 methods!(UnionFlow {
     fn must_dependence(&self) -> UnionMap = isl_union_flow_get_must_dependence;
     fn may_dependence(&self) -> UnionMap = isl_union_flow_get_may_dependence;
-    fn full_must_dependence(&self) -> UnionMap = isl_union_flow_get_full_must_dependence;
-    fn full_may_dependence(&self) -> UnionMap = isl_union_flow_get_full_may_dependence;
     fn must_no_source(&self) -> UnionMap = isl_union_flow_get_must_no_source;
-    fn may_no_source(&self) -> UnionMap = isl_union_flow_get_may_no_source;
 });

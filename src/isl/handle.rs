@@ -145,7 +145,7 @@ macro_rules! methods {
         impl $type {$(
             $(#[$doc])*
             #[doc = concat!("Calls `", stringify!($function), "`.")]
-            #[inline] // Only the wrappers that are used get compiled.
+            #[inline]
             pub fn $name(&self $(, $argument: $argument_type)*) -> $crate::isl::Result<$result> {
                 $crate::isl::handle::call!(self.ctx(), $function(self $(, $argument)*))
             }

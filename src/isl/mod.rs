@@ -2,6 +2,8 @@
 //!
 //! This module holds the library's only `unsafe` code. It knows nothing of loops or IR.
 //!
+//! - It wraps what the optimizer uses, and the basic algebra of [`Set`], [`Map`], [`UnionSet`] and
+//!   [`UnionMap`]. One more function takes one more line in this module's tables.
 //! - A method has isl's name without the type prefix and without `get_`: `isl_set_get_space` is
 //!   [`Set::space`]. isl's manual says what each one computes.
 //! - Arguments are borrowed, and no method changes them.
@@ -34,14 +36,12 @@ mod space;
 mod tests;
 mod value;
 
-pub use affine::{
-    Aff, MultiAff, MultiPwAff, MultiUnionPwAff, PwAff, PwMultiAff, UnionPwAff, UnionPwMultiAff,
-};
+pub use affine::{Aff, MultiAff, MultiUnionPwAff, PwAff, PwMultiAff, UnionPwAff};
 pub use ast::{AstBuild, AstExpr, AstNode, AstOp, ExprView, NodeView};
 pub use context::{Ctx, Error, Result, version};
 pub use flow::{UnionAccessInfo, UnionFlow};
-pub use map::{BasicMap, Map, UnionMap};
+pub use map::{Map, UnionMap};
 pub use schedule::{LoopType, NodeKind, Schedule, ScheduleConstraints, ScheduleNode};
 pub use set::{BasicSet, Constraint, Point, Set, UnionSet};
 pub use space::{Dim, Id, LocalSpace, Space};
-pub use value::{MultiVal, Val};
+pub use value::Val;

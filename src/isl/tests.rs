@@ -10,6 +10,10 @@ fn union_map(ctx: &Ctx, text: &str) -> UnionMap {
     UnionMap::parse(ctx, text).unwrap()
 }
 
+fn build(ctx: &Ctx) -> Result<AstBuild> {
+    AstBuild::from_context(&set(ctx, "{ : }"))
+}
+
 /// Drops the last reference to `ctx`, and fails if an isl object is still alive in it.
 #[track_caller]
 fn assert_no_leak(ctx: Ctx) {
@@ -28,8 +32,8 @@ fn compile_stencil(ctx: &Ctx) -> Result<AstNode> {
             .compute_flow()?
             .may_dependence()?;
     let constraints = ScheduleConstraints::on_domain(&domain)?.set_validity(&flow)?;
-    let schedule = constraints.set_proximity(&flow)?.compute_schedule()?;
-    AstBuild::alloc(ctx)?.node_from_schedule(&schedule)
+    let schedule = constraints.compute_schedule()?;
+    build(ctx)?.node_from_schedule(&schedule)
 }
 
 #[test]
@@ -45,11 +49,11 @@ fn failures_are_errors_and_leave_the_context_usable() {
         assert_eq!(Set::parse(&ctx, "{ A[").unwrap_err(), Error::Failed("syntax error".into()));
         assert!(matches!(Set::parse(&ctx, "{ A[i] }\0"), Err(Error::Failed(_))));
         assert_eq!(a.intersect(&b).unwrap_err(), Error::Failed("spaces don't match".into()));
-        assert!(matches!(a.involves_dims(Dim::Set, 1, 1), Err(Error::Failed(_))));
+        assert!(matches!(a.project_out(Dim::Set, 1, 1), Err(Error::Failed(_))));
         assert!(matches!(a.points(), Err(Error::Failed(_))));
         assert!(matches!(b.tuple_name(), Err(Error::Failed(_))));
         assert_eq!(a.project_out(Dim::Set, 0, usize::MAX).unwrap_err(), Error::Overflow);
-        assert_eq!(a.fix_si(Dim::Set, 0, i64::MAX).unwrap_err(), Error::Overflow);
+        assert_eq!(ctx.set_schedule_max_coefficient(i64::MAX).unwrap_err(), Error::Overflow);
         assert_eq!(a.is_empty(), Ok(false));
     }
     assert_no_leak(ctx);
@@ -64,10 +68,10 @@ fn contexts_do_not_mix() {
 #[test]
 fn arguments_are_left_as_they_were() -> Result<()> {
     let all = set(&Ctx::new(), "[n] -> { S[i] : 0 <= i < n }");
-    assert_eq!(all.fix_val(Dim::Param, 0, 3)?.count_val()?.to_i64(), Ok(3));
+    assert_eq!(all.fix_val(Dim::Param, 0, 3)?.points()?.len(), 3);
     assert_eq!(all.to_string(), "[n] -> { S[i] : 0 <= i < n }");
-    assert_eq!(all.find_dim_by_name(Dim::Param, "n"), Ok(Some(0)));
-    assert_eq!(all.find_dim_by_name(Dim::Param, "m"), Ok(None));
+    assert_eq!(all.space()?.find_dim_by_name(Dim::Param, "n"), Ok(Some(0)));
+    assert_eq!(all.space()?.find_dim_by_name(Dim::Param, "m"), Ok(None));
     Ok(())
 }
 
@@ -75,7 +79,8 @@ fn arguments_are_left_as_they_were() -> Result<()> {
 fn values_convert_only_if_they_fit() -> Result<()> {
     let ctx = Ctx::new();
     for value in [i64::MIN, i64::MIN + 1, -1 << 31, 0, 1 << 31, i64::MAX] {
-        assert_eq!(Val::int_from_si(&ctx, value)?.to_string(), value.to_string());
+        let only = set(&ctx, "{ [i] }").fix_val(Dim::Set, 0, value)?;
+        assert_eq!(only.dim_max_val(0)?.to_string(), value.to_string());
         assert_eq!(Val::parse(&ctx, &value.to_string())?.to_i64(), Ok(value));
     }
     for large in ["9223372036854775808", "-9223372036854775809", "18446744073709551617"] {
@@ -173,8 +178,8 @@ fn parts_come_as_vectors() -> Result<()> {
         assert_eq!(pieces.len(), 2);
 
         let constraints = set(&ctx, "{ [i] : i >= 3 }").basic_sets()?[0].constraints()?;
-        assert_eq!(format!("{constraints:?}"), "[{ [i] : i >= 3 }]");
-        assert_eq!(constraints[0].constant_val()?.to_i64(), Ok(-3));
+        assert_eq!(format!("{constraints:?}"), "[{ [i] -> [(-3 + i)] } >= 0]");
+        assert_eq!(constraints[0].aff()?.constant_val()?.to_i64(), Ok(-3));
         assert_eq!(union_map(&ctx, "{ A[] -> B[]; B[] -> C[] }").maps()?.len(), 2);
     }
     assert_no_leak(ctx);
@@ -186,20 +191,17 @@ fn a_schedule_tree_becomes_an_ast() -> Result<()> {
     let ctx = Ctx::new();
     {
         let domain = UnionSet::parse(&ctx, "[n] -> { S[i] : 0 <= i < n; T[i] : i = 2 and i < n }")?;
-        let order =
-            MultiUnionPwAff::from_union_map(&union_map(&ctx, "{ S[i] -> [i]; T[i] -> [i] }"))?;
+        let order = MultiUnionPwAff::parse(&ctx, "[{ S[i] -> [i]; T[i] -> [i] }]")?;
         let schedule = Schedule::from_domain(&domain)?.insert_partial_schedule(&order)?;
-        let band = schedule.root()?.child(0)?.band_member_set_ast_loop_type(0, LoopType::Atomic)?;
+        let band =
+            schedule.root()?.child(0)?.band_member_set_ast_loop_type(0, LoopType::Default)?;
         assert_eq!(band.kind(), Ok(NodeKind::Band));
-        assert_eq!(band.band_member_ast_loop_type(0), Ok(LoopType::Atomic));
-        let schedule = band.insert_mark(&Id::new(&ctx, "kernel")?)?.schedule()?;
-        let build = AstBuild::alloc(&ctx)?.set_iterators(&[Id::new(&ctx, "k")?])?;
+        let schedule = band.schedule()?;
+        let build = build(&ctx)?.set_iterators(&[Id::new(&ctx, "k")?])?;
         assert!(!build.to_string().starts_with('<'), "{build}");
 
         let ast = build.node_from_schedule(&schedule)?;
-        let NodeView::Mark { name, node } = ast.view()? else { panic!("{ast}") };
-        assert_eq!(name, "kernel");
-        let NodeView::For { iterator, init, cond, inc, body } = node.view()? else {
+        let NodeView::For { iterator, init, cond, inc, body } = ast.view()? else {
             panic!("{ast}")
         };
         assert!(matches!(iterator.view()?, ExprView::Id(name) if name == "k"));
