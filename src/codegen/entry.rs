@@ -25,7 +25,7 @@ pub(super) fn scratch_arrays(ast: &IslAst) -> impl Iterator<Item = (ArrayId, &Ex
 }
 
 fn params_of(vars: BTreeSet<Var>) -> impl Iterator<Item = ParamId> {
-    vars.into_iter().filter_map(|var| if let Var::Param(param) = var { Some(param) } else { None })
+    vars.into_iter().filter_map(Var::as_param)
 }
 
 /// The size test as a function of its own, if it needs no more than arithmetic on the inputs.
@@ -178,7 +178,7 @@ impl Emitter<'_, '_> {
             let wanted = self
                 .nested(|this| if this.unit.always { None } else { this.test(&ast.wants_threads) });
             let asked = self.value_if(wanted, Type::I64, |this| {
-                this.keeping_errno(|this| this.ask_runtime("omp_get_max_threads"))
+                this.keeping_errno(|this| this.ask_runtime("omp_get_max_threads", &[]))
             });
             let one = self.int(1);
             let most = self.binary(BinaryOp::SMax, asked, one);

@@ -31,8 +31,8 @@ pub(super) struct Team {
 
 impl Emitter<'_, '_> {
     /// Calls `omp_get_*`.
-    pub fn ask_runtime(&mut self, question: &str) -> Value {
-        let answer = self.call(question, &[], Type::I32);
+    pub fn ask_runtime(&mut self, question: &str, args: &[Value]) -> Value {
+        let answer = self.call(question, args, Type::I32);
         self.b.cast(CastOp::SExt, answer, Type::I64)
     }
 
@@ -172,10 +172,12 @@ impl Emitter<'_, '_> {
         });
         let worker = format!("{share}.worker");
         let mut start = Emitter::new(self.unit, worker.clone(), &[Type::PTR], &[]);
+        // Programs built without OpenMP often define `omp_get_thread_num` and `omp_get_num_threads`.
+        let level = start.call("omp_get_level", &[], Type::I32);
         let args = [
             start.b.param(0),
-            start.ask_runtime("omp_get_thread_num"),
-            start.ask_runtime("omp_get_num_threads"),
+            start.ask_runtime("omp_get_ancestor_thread_num", &[level]),
+            start.ask_runtime("omp_get_team_size", &[level]),
         ];
         start.b.call(&share, Effects::Any, &args, None);
         start.b.ret(&[]);

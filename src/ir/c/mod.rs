@@ -282,9 +282,11 @@ impl Writer<'_> {
             ("GOMP_parallel", [work, context, threads, _]) => {
                 return Ok(format!("pl_parallel({work}, {context}, {threads})"));
             }
-            ("omp_get_thread_num", []) => return Ok(format!("PL_OPENMP({name}(), 0)")),
-            ("omp_get_num_threads" | "omp_get_max_threads", []) => {
-                return Ok(format!("PL_OPENMP({name}(), 1)"));
+            ("omp_get_level" | "omp_get_ancestor_thread_num", _) => {
+                return Ok(format!("PL_OPENMP({name}({}), 0)", args.join(", ")));
+            }
+            ("omp_get_team_size" | "omp_get_max_threads", _) => {
+                return Ok(format!("PL_OPENMP({name}({}), 1)", args.join(", ")));
             }
             _ => check_symbol(name)?,
         }

@@ -27,6 +27,7 @@ pub(super) enum External {
     Parallel,
     Barrier,
     MaxThreads,
+    Level,
     TeamSize,
     ThreadNumber,
     Math { function: Math, sets_errno: bool },
@@ -35,8 +36,15 @@ pub(super) enum External {
 /// The threads of a parallel call.
 #[derive(Clone, Copy)]
 pub(super) struct Team {
+    /// How many parallel calls are in progress.
+    level: u64,
     size: u16,
     running: u16,
+}
+
+impl Team {
+    /// Outside all parallel calls.
+    const INITIAL: Team = Team { level: 0, size: 1, running: 0 };
 }
 
 impl External {
@@ -55,8 +63,9 @@ impl External {
             "GOMP_parallel" => (External::Parallel, (vec![ptr, ptr, int, int], None)),
             "GOMP_barrier" => (External::Barrier, (vec![], None)),
             "omp_get_max_threads" => (External::MaxThreads, (vec![], Some(int))),
-            "omp_get_num_threads" => (External::TeamSize, (vec![], Some(int))),
-            "omp_get_thread_num" => (External::ThreadNumber, (vec![], Some(int))),
+            "omp_get_level" => (External::Level, (vec![], Some(int))),
+            "omp_get_team_size" => (External::TeamSize, (vec![int], Some(int))),
+            "omp_get_ancestor_thread_num" => (External::ThreadNumber, (vec![int], Some(int))),
             name => {
                 let unknown = || Fault::UnknownFunction(name.to_owned());
                 let function = Math::named(name).ok_or_else(unknown)?;
@@ -75,6 +84,7 @@ impl External {
 impl Machine<'_> {
     /// Runs `external`. One without a result gives 0.
     pub(super) fn call_external(&mut self, external: External, args: &[u64]) -> Result<u64, Stop> {
+        let team = self.team.unwrap_or(Team::INITIAL);
         Ok(match external {
             External::Malloc if self.settings.malloc_fails || args[0] > LARGEST_MALLOC => {
                 self.write(self.errno, &[ENOMEM])?;
@@ -86,14 +96,17 @@ impl Machine<'_> {
             External::Abort => return Err(Fault::Abort.into()),
             External::ErrnoLocation => self.errno,
             External::Parallel => self.parallel(args[0], args[1], args[2]).map(|()| 0)?,
-            External::Barrier if self.team.is_none_or(|team| team.size == 1) => 0,
+            External::Barrier if team.size == 1 => 0,
             External::Barrier => {
                 self.pause.is_on = !self.pause.is_on;
                 return if self.pause.is_on { Err(Fault::Barrier.into()) } else { Ok(0) };
             }
             External::MaxThreads => self.max_threads().into(),
-            External::TeamSize => self.team.map_or(1, |team| team.size).into(),
-            External::ThreadNumber => self.team.map_or(0, |team| team.running).into(),
+            External::Level => team.level,
+            // Only the innermost team is known.
+            External::TeamSize | External::ThreadNumber if args[0] != team.level => u32::MAX.into(),
+            External::TeamSize => team.size.into(),
+            External::ThreadNumber => team.running.into(),
             External::Math { function, sets_errno } => {
                 let (result, errno) = function.apply(args);
                 if let Some(errno) = errno.filter(|_| sets_errno) {
@@ -116,9 +129,9 @@ impl Machine<'_> {
             return Err(Fault::WrongSignature(function.name.clone()).into());
         }
         let outer = self.team;
-        let outcome = if outer.is_some() {
+        let outcome = if let Some(outer) = outer {
             // As in the real runtimes by default, a nested call starts no threads.
-            self.team = Some(Team { size: 1, running: 0 });
+            self.team = Some(Team { level: outer.level + 1, ..Team::INITIAL });
             self.run(index, &[data]).map(drop).map_err(Stop::Inside)
         } else {
             let all = self.max_threads();
@@ -141,7 +154,7 @@ impl Machine<'_> {
         loop {
             let outcome = (0..size).zip(&mut threads).try_for_each(|(running, (errno, pause))| {
                 (self.team, self.errno, self.pause) =
-                    (Some(Team { size, running }), *errno, std::mem::take(pause));
+                    (Some(Team { level: 1, size, running }), *errno, std::mem::take(pause));
                 self.memory.start_thread(running);
                 let outcome = self.run(body, &[data]);
                 *pause = std::mem::take(&mut self.pause);

@@ -47,9 +47,10 @@ impl Default for MachineSettings {
 /// An interpreter for one module, with its memory.
 ///
 /// Besides the module's functions, code may call `malloc`, `free`, `abort`, `__errno_location`,
-/// `GOMP_parallel`, `GOMP_barrier`, `omp_get_max_threads`, `omp_get_num_threads`,
-/// `omp_get_thread_num`, and `sqrt`, `exp`, `log`, `pow`, `sin`, `cos` and `tanh` with their
-/// `float` forms. These set `errno` as glibc does, unless the call is marked as having no effects.
+/// `GOMP_parallel`, `GOMP_barrier`, `omp_get_max_threads`, `omp_get_level`, for that level
+/// `omp_get_team_size` and `omp_get_ancestor_thread_num`, and `sqrt`, `exp`, `log`, `pow`, `sin`,
+/// `cos` and `tanh` with their `float` forms.
+/// These set `errno` as glibc does, unless the call is marked as having no effects.
 /// Threads run one after another from barrier to barrier, each with its own `errno`.
 ///
 /// ```

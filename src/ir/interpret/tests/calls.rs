@@ -113,16 +113,17 @@ fn parallel(body: &str) -> Module {
            return
          }}
          func @body(%p: ptr) {{
-           %number = call i32 @omp_get_thread_num(); %t = zext i64 %number; {body}; return
+           %level = call i32 @omp_get_level()
+           %number = call i32 @omp_get_ancestor_thread_num(%level); %t = zext i64 %number; {body}; return
          }}
-         func @nested(%p: ptr) {{ %n = call i32 @omp_get_num_threads(); store %n, %p; return }}"
+         func @nested(%p: ptr) {{ %n = call i32 @omp_get_team_size(2:i32); store %n, %p; return }}"
     ))
 }
 
 #[test]
 fn each_thread_of_a_team_runs_once() {
     let module = parallel(
-        "%size = call i32 @omp_get_num_threads(); %most = call i32 @omp_get_max_threads()
+        "%size = call i32 @omp_get_team_size(%level); %most = call i32 @omp_get_max_threads()
          %tens = mul %most, 10; %both = add %tens, %size; store %both, %p[%t]",
     );
     for (requested, expected) in [(0, [33, 33, 33, 0]), (2, [32, 32, 0, 0]), (9, [33, 33, 33, 0])] {
