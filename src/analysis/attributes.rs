@@ -79,7 +79,7 @@ pub fn deduce_attributes(module: &mut Module, is_exported: &dyn Fn(&str) -> bool
 }
 
 fn instructions(function: &Function) -> impl Iterator<Item = &InstData> {
-    function.blocks.values().flat_map(|block| &block.insts).map(|&inst| &function.insts[inst])
+    function.blocks.keys().flat_map(|block| function.insts_in(block))
 }
 
 fn effects_of(function: &Function) -> Effects {
@@ -161,12 +161,7 @@ fn passed(caller: &Function, known: &[Argument], args: &[Value]) -> Vec<Argument
         ValueDef::Const(bits) => Argument { bits: Bits::Always(bits), distinct: false },
         _ => Argument { bits: Bits::Varying, distinct: caller.values[value].distinct },
     };
-    let object = |&arg: &Value| {
-        let base =
-            |&at: &Value| caller.def_inst(at).filter(|it| it.op == Op::PtrAdd).map(|it| it.args[0]);
-        std::iter::successors(Some(arg), base).last().unwrap_or(arg)
-    };
-    let objects: Vec<Value> = args.iter().map(object).collect();
+    let objects: Vec<Value> = args.iter().map(|&arg| caller.base_of(arg)).collect();
     let pass = |(&arg, &object): (&Value, &Value)| {
         let is_alone = objects.iter().filter(|&&other| other == object).count() == 1;
         Argument { bits: fact(arg).bits, distinct: is_alone && fact(object).distinct }

@@ -22,8 +22,7 @@ impl Invariance {
         let order = &structure.order;
         let hopeful = Invariance::number(function, order, &|_, _| true);
         let mut written = HashSet::new();
-        for &inst in order.iter().flat_map(|&block| &function.blocks[block].insts) {
-            let data = &function.insts[inst];
+        for data in order.iter().flat_map(|&block| function.insts_in(block)) {
             let ty = match data.op {
                 Op::Store(_) => Some(function.ty(data.args[1])),
                 Op::MemSet | Op::MemMove => None,
@@ -59,8 +58,7 @@ impl Invariance {
             }
         }
         let (mut known, mut unwritten) = (HashMap::new(), EntitySet::new());
-        for &inst in order.iter().flat_map(|&block| &function.blocks[block].insts) {
-            let data = &function.insts[inst];
+        for data in order.iter().flat_map(|&block| function.insts_in(block)) {
             let Some(result) = data.result else { continue };
             let ty = function.ty(result);
             let op = match data.op {
@@ -82,12 +80,11 @@ impl Invariance {
     /// The pointer from which `address` is derived.
     fn object(&self, function: &Function, structure: &Structure, mut address: Value) -> Value {
         loop {
-            address =
-                match (function.def_inst(address), structure.incoming(function, address).first()) {
-                    (Some(inst), _) if inst.op == Op::PtrAdd => inst.args[0],
-                    (_, Some(&(_, earliest))) => earliest,
-                    _ => return self.first(address).unwrap_or(address),
-                };
+            address = function.base_of(address);
+            match structure.incoming(function, address).first() {
+                Some(&(_, earliest)) => address = earliest,
+                None => return self.first(address).unwrap_or(address),
+            }
         }
     }
 }

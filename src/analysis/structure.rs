@@ -104,8 +104,8 @@ impl Structure {
         let mut gate = Rc::new(match &function.blocks[pred].terminator {
             Terminator::Branch(cond, [then, otherwise])
                 if then.to != otherwise.to
-                    && !is_dead_end(function, then.to)
-                    && !is_dead_end(function, otherwise.to) =>
+                    && !function.is_dead_end(then.to)
+                    && !function.is_dead_end(otherwise.to) =>
             {
                 Gate::Is(*cond, then.to == block)
             }
@@ -166,7 +166,7 @@ impl Structure {
         let mut seen = EntitySet::new();
         let mut pending: Vec<Block> = function.successors(anchor).collect();
         while let Some(next) = pending.pop() {
-            if next == block || is_dead_end(function, next) || !seen.insert(next) {
+            if next == block || function.is_dead_end(next) || !seen.insert(next) {
                 continue;
             }
             let between = self.position(anchor) + 1..self.position(block);
@@ -175,12 +175,8 @@ impl Structure {
             }
             pending.extend(function.successors(next));
         }
-        is_dead_end(function, block)
+        function.is_dead_end(block)
     }
-}
-
-fn is_dead_end(function: &Function, block: Block) -> bool {
-    function.blocks[block].terminator == Terminator::Unreachable
 }
 
 /// The sequence of `level`, whose `blocks` are in reverse postorder.

@@ -7,7 +7,8 @@ use crate::isl::{Map, Result, Set};
 use crate::scop::StmtId;
 
 /// The instances of `stmt` that depend on no instance in `domains` but each other, through their
-/// accumulators; the updates of a reduction may go in any order. Unless `first`, it is those on which no other instance depends.
+/// accumulators; the updates of a reduction may go in any order. Unless `first`, it is those on which
+/// no other instance depends.
 pub(crate) fn free_instances<'a>(
     dependences: impl Iterator<Item = &'a Dependence>,
     domains: &BTreeMap<StmtId, Set>,

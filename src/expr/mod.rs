@@ -3,68 +3,31 @@
 //! An [`Expr`] is always a polynomial in normal form, so equal polynomials compare equal. What is
 //! not a polynomial (a quotient, a minimum, a choice) is one of its factors.
 
+mod bounds;
 mod cases;
 mod cond;
 mod from_isl;
+mod operators;
 mod print;
 mod range;
+mod term;
 mod to_isl;
 
 use std::collections::BTreeSet;
-use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
 use cranelift_entity::entity_impl;
 
+pub(crate) use bounds::Bounds;
 pub use cond::Cond;
-pub(crate) use from_isl::{AstReader, Bounds};
+pub(crate) use from_isl::{AstReader, params_of};
+pub use term::{Atom, Term, Var};
 pub(crate) use to_isl::{map_of, set_space};
 
 /// A value that does not change while a region runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ParamId(u32);
 entity_impl!(ParamId, "p");
-
-/// A variable of an expression.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Var {
-    /// A parameter of the region.
-    Param(ParamId),
-    /// The counter of the source loop at this depth, 0 being the outermost.
-    Counter(usize),
-    /// A variable of the generated code, such as a new loop's counter or a tile's bound.
-    Local(u32),
-    /// The position in a vector of this many lanes.
-    Lane(u16),
-    /// The position among the rows of a register tile.
-    Row,
-    /// The position of an iteration in its strip of lanes.
-    Slot,
-}
-
-/// A factor of a term.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Atom {
-    /// A variable.
-    Var(Var),
-    /// A quotient, rounded down. The divisor is positive.
-    Div(Rc<(Expr, Expr)>),
-    /// The least of several.
-    Min(Rc<[Expr]>),
-    /// The greatest of several.
-    Max(Rc<[Expr]>),
-    /// The first if the condition holds, else the second.
-    Select(Rc<(Cond, Expr, Expr)>),
-}
-
-/// A multiple of a product of atoms.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Term {
-    /// Sorted; empty for the constant term.
-    pub factors: Vec<Atom>,
-    /// Never zero.
-    pub coefficient: i64,
-}
 
 /// A sum of terms.
 ///
@@ -80,73 +43,6 @@ const OVERFLOW: &str = "a coefficient overflowed";
 /// The greatest common divisor, which is never negative.
 pub(crate) fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
-}
-
-impl Atom {
-    /// Calls `visit` on each variable inside.
-    pub fn for_each_var(&self, visit: &mut dyn FnMut(Var)) {
-        match self {
-            Atom::Var(var) => visit(*var),
-            Atom::Div(pair) => [&pair.0, &pair.1].iter().for_each(|e| e.for_each_var(visit)),
-            Atom::Min(all) | Atom::Max(all) => all.iter().for_each(|e| e.for_each_var(visit)),
-            Atom::Select(choice) => {
-                choice.0.for_each_var(visit);
-                choice.1.for_each_var(visit);
-                choice.2.for_each_var(visit);
-            }
-        }
-    }
-
-    /// Whether a variable inside passes `test`.
-    pub fn involves(&self, test: impl Fn(Var) -> bool) -> bool {
-        let mut found = false;
-        self.for_each_var(&mut |var| found |= test(var));
-        found
-    }
-
-    fn substitute(&self, value: &dyn Fn(Var) -> Option<Expr>) -> Expr {
-        match self {
-            Atom::Var(var) => value(*var).unwrap_or_else(|| Expr::from(*var)),
-            Atom::Div(pair) => pair.0.substitute(value).div_by(&pair.1.substitute(value)),
-            Atom::Min(all) => Expr::min_of(all.iter().map(|e| e.substitute(value))),
-            Atom::Max(all) => Expr::max_of(all.iter().map(|e| e.substitute(value))),
-            Atom::Select(choice) => Expr::select(
-                choice.0.substitute(value),
-                choice.1.substitute(value),
-                choice.2.substitute(value),
-            ),
-        }
-    }
-
-    fn is_affine(&self) -> bool {
-        match self {
-            Atom::Var(_) => true,
-            Atom::Div(pair) => pair.0.is_affine() && pair.1.as_const().is_some(),
-            Atom::Min(all) | Atom::Max(all) => all.iter().all(Expr::is_affine),
-            Atom::Select(c) => c.0.is_affine() && c.1.is_affine() && c.2.is_affine(),
-        }
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Atom::Var(_) => 1,
-            Atom::Div(pair) => pair.0.size() + pair.1.size(),
-            Atom::Min(all) | Atom::Max(all) => all.iter().map(Expr::size).sum(),
-            Atom::Select(c) => c.0.size() + c.1.size() + c.2.size(),
-        }
-    }
-}
-
-impl Var {
-    /// Whether this is the counter of a source loop.
-    pub fn is_counter(self) -> bool {
-        matches!(self, Var::Counter(_))
-    }
-
-    /// Whether this is the position in a vector.
-    pub fn is_lane(self) -> bool {
-        matches!(self, Var::Lane(_))
-    }
 }
 
 impl Expr {
@@ -217,9 +113,20 @@ impl Expr {
         vars
     }
 
+    /// The variables inside quotients, extremes and choices. Where arithmetic wraps, the value is
+    /// still right modulo 2 to the width only if these are small.
+    pub(crate) fn compared_vars(&self) -> BTreeSet<Var> {
+        let mut vars = BTreeSet::new();
+        let atoms = self.terms.iter().flat_map(|term| &term.factors);
+        for atom in atoms.filter(|atom| !matches!(atom, Atom::Var(_))) {
+            atom.for_each_var(&mut |var| _ = vars.insert(var));
+        }
+        vars
+    }
+
     /// Whether some variable passes `test`.
     pub fn involves(&self, test: impl Fn(Var) -> bool) -> bool {
-        self.terms.iter().flat_map(|t| &t.factors).any(|atom| atom.involves(&test))
+        self.terms.iter().any(|term| term.involves(&test))
     }
 
     /// The terms that pass `test`, and the rest.
@@ -230,8 +137,7 @@ impl Expr {
 
     /// `(a, b)` such that this is `a * var + b`, and neither involves `var`.
     pub fn linear_in(&self, var: Var) -> Option<(Expr, Expr)> {
-        let (with, without) =
-            self.partition(|t| t.factors.iter().any(|a| a.involves(|v| v == var)));
+        let (with, without) = self.partition(|term| term.involves(|v| v == var));
         let mut slope = Vec::new();
         for mut term in with.terms {
             let at = term.factors.iter().position(|atom| *atom == Atom::Var(var))?;
@@ -367,105 +273,5 @@ impl Expr {
             [Term { factors, coefficient: 1 }] if factors.len() == 1 => factors.first(),
             _ => None,
         }
-    }
-}
-
-impl From<i64> for Expr {
-    fn from(coefficient: i64) -> Expr {
-        Expr::from_terms([Term { factors: Vec::new(), coefficient }])
-    }
-}
-
-impl From<Atom> for Expr {
-    fn from(atom: Atom) -> Expr {
-        Expr { terms: vec![Term { factors: vec![atom], coefficient: 1 }] }
-    }
-}
-
-impl From<Var> for Expr {
-    fn from(var: Var) -> Expr {
-        Atom::Var(var).into()
-    }
-}
-
-impl From<ParamId> for Expr {
-    fn from(param: ParamId) -> Expr {
-        Var::Param(param).into()
-    }
-}
-
-impl From<&Expr> for Expr {
-    fn from(expr: &Expr) -> Expr {
-        expr.clone()
-    }
-}
-
-impl<R: Into<Expr>> Add<R> for Expr {
-    type Output = Expr;
-    fn add(self, other: R) -> Expr {
-        Expr::from_terms(self.terms.into_iter().chain(other.into().terms))
-    }
-}
-
-impl<R: Into<Expr>> Sub<R> for Expr {
-    type Output = Expr;
-    fn sub(self, other: R) -> Expr {
-        self.add(other.into().neg())
-    }
-}
-
-impl<R: Into<Expr>> Mul<R> for Expr {
-    type Output = Expr;
-    fn mul(self, other: R) -> Expr {
-        let other = other.into();
-        let product = |a: &Term, b: &Term| {
-            let mut factors = [&a.factors[..], &b.factors[..]].concat();
-            factors.sort();
-            Term { factors, coefficient: a.coefficient.checked_mul(b.coefficient).expect(OVERFLOW) }
-        };
-        Expr::from_terms(
-            self.terms.iter().flat_map(|a| other.terms.iter().map(move |b| product(a, b))),
-        )
-    }
-}
-
-impl Neg for Expr {
-    type Output = Expr;
-    fn neg(mut self) -> Expr {
-        for term in &mut self.terms {
-            term.coefficient = term.coefficient.checked_neg().expect(OVERFLOW);
-        }
-        self
-    }
-}
-
-impl Neg for &Expr {
-    type Output = Expr;
-    fn neg(self) -> Expr {
-        -self.clone()
-    }
-}
-
-macro_rules! by_reference {
-    ($($operator:ident $method:ident),*) => {$(
-        impl<R: Into<Expr>> $operator<R> for &Expr {
-            type Output = Expr;
-            fn $method(self, other: R) -> Expr {
-                self.clone().$method(other)
-            }
-        }
-    )*};
-}
-by_reference!(Add add, Sub sub, Mul mul);
-
-impl std::iter::Sum for Expr {
-    fn sum<I: Iterator<Item = Expr>>(all: I) -> Expr {
-        Expr::from_terms(all.flat_map(|expr| expr.terms))
-    }
-}
-
-impl std::iter::Product for Expr {
-    fn product<I: Iterator<Item = Expr>>(all: I) -> Expr {
-        all.fold(Expr::from(1), Mul::mul)
     }
 }

@@ -5,8 +5,7 @@ use super::{Atom, Expr, Var};
 impl Expr {
     /// Bounds that hold in every lane, if the lane is never multiplied by a variable.
     pub(crate) fn lane_range(&self) -> Option<(Expr, Expr)> {
-        let (varying, fixed) =
-            self.partition(|t| t.factors.iter().any(|a| a.involves(Var::is_lane)));
+        let (varying, fixed) = self.partition(|term| term.involves(Var::is_lane));
         let (mut low, mut high) = (fixed.clone(), fixed);
         for term in varying.terms() {
             let [atom] = term.factors.as_slice() else { return None };

@@ -291,6 +291,24 @@ impl Function {
         self.blocks[block].terminator.edges().iter().map(|edge| edge.to)
     }
 
+    /// The instructions of `block`, in order.
+    pub fn insts_in(&self, block: Block) -> impl DoubleEndedIterator<Item = &InstData> + '_ {
+        self.blocks[block].insts.iter().map(|&inst| &self.insts[inst])
+    }
+
+    /// Whether control goes nowhere from `block`, as after a failed assertion.
+    pub fn is_dead_end(&self, block: Block) -> bool {
+        self.blocks[block].terminator == Terminator::Unreachable
+    }
+
+    /// The pointer to which `address` adds offsets, or else `address` itself.
+    pub fn base_of(&self, mut address: Value) -> Value {
+        while let Some(step) = self.def_inst(address).filter(|inst| inst.op == Op::PtrAdd) {
+            address = step.args[0];
+        }
+        address
+    }
+
     /// Replaces each value that `block` uses, in its instructions and its terminator.
     pub fn map_uses(&mut self, block: Block, mut map: impl FnMut(Value) -> Value) {
         let data = &mut self.blocks[block];

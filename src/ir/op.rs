@@ -217,8 +217,14 @@ pub struct Callee {
 }
 
 impl Callee {
-    /// The symbols that give memory back: `free`, and the forms of C++'s `operator delete`.
-    pub const DEALLOCATORS: [&str; 5] = ["free", "_ZdlPv", "_ZdlPvm", "_ZdaPv", "_ZdaPvm"];
+    /// What the source calls it, if it is a library function that gives memory back.
+    pub fn deallocator(&self) -> Option<&'static str> {
+        match self.name.as_str() {
+            "free" => Some("free"),
+            "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm" => Some("operator delete"),
+            _ => None,
+        }
+    }
 
     /// Whether this is the C library's square root: an instruction, but for `errno`.
     pub fn is_sqrt(&self) -> bool {

@@ -87,6 +87,12 @@ impl Place {
         (self.array, self.ty, &self.subscripts) == (other.array, other.ty, &other.subscripts)
     }
 
+    /// The place, with each counter replaced by the expression at its depth.
+    pub fn at(&self, counters: &[Expr]) -> Place {
+        let subscripts = self.subscripts.iter().map(|subscript| subscript.at(counters)).collect();
+        Place { subscripts, ..*self }
+    }
+
     /// The depths of the counters that the subscripts use.
     pub fn counters(&self) -> BTreeSet<usize> {
         self.subscripts.iter().flat_map(counters_of).collect()
@@ -120,6 +126,19 @@ impl Node {
             _ => (&[], None),
         };
         args.iter().copied().chain(guard)
+    }
+
+    /// The same operation on the `new` versions of its operands.
+    pub(crate) fn with_operands(&self, new: &HashMap<NodeId, NodeId>) -> Node {
+        let mut node = self.clone();
+        match &mut node {
+            Node::Apply { args, guard, .. } => {
+                args.iter_mut().chain(guard).for_each(|arg| *arg = new[arg])
+            }
+            Node::Read(_, Some(guard)) => *guard = new[guard],
+            _ => {}
+        }
+        node
     }
 
     /// Whether it is a read of `place` under no guard.
@@ -207,14 +226,7 @@ impl Nodes {
     ) -> NodeId {
         let mut new = HashMap::new();
         for id in self.reachable(&[root]) {
-            let mut node = self[id].clone();
-            match &mut node {
-                Node::Apply { args, guard, .. } => {
-                    args.iter_mut().chain(guard).for_each(|arg| *arg = new[arg])
-                }
-                Node::Read(_, Some(guard)) => *guard = new[guard],
-                _ => {}
-            }
+            let node = self[id].with_operands(&new);
             new.insert(id, self.add(replace(id, node)));
         }
         new[&root]
@@ -241,11 +253,8 @@ impl Nodes {
         counters: &[Expr],
         moves: &dyn Fn(ArrayId) -> bool,
     ) -> Assignment {
-        let moved = self.move_places(assignment, &|place| {
-            let subscripts =
-                place.subscripts.iter().map(|subscript| subscript.at(counters)).collect();
-            moves(place.array).then(|| Place { subscripts, ..place.clone() })
-        });
+        let moved =
+            self.move_places(assignment, &|place| moves(place.array).then(|| place.at(counters)));
         self.rewrite_operands(&moved, &mut |_, node| match node {
             Node::Index(ty, expr) => Node::Index(ty, expr.at(counters)),
             other => other,

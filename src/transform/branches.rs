@@ -81,13 +81,8 @@ fn evaluate(
         }
         _ => {
             conditions.extend((!conditions.contains(&id)).then_some(id));
-            truth
-                >> conditions
-                    .iter()
-                    .position(|&known| known == id)
-                    .filter(|&at| at < MAX_CONDITIONS)?
-                & 1
-                == 1
+            let position = conditions.iter().position(|&known| known == id)?;
+            (position < MAX_CONDITIONS).then(|| truth >> position & 1 == 1)?
         }
     })
 }

@@ -63,7 +63,17 @@ pub(super) fn copy(scop: &mut Scop, target: Place, source: Place) -> Assignment 
 
 /// Sends each access to `array` where `moved` says.
 pub(super) fn move_array(scop: &mut Scop, array: ArrayId, moved: &dyn Fn(&Place) -> Place) {
-    for stmt in scop.users(array) {
+    move_accesses(scop, array, &scop.users(array), moved);
+}
+
+/// Sends the accesses of `stmts` to `array` where `moved` says.
+pub(super) fn move_accesses(
+    scop: &mut Scop,
+    array: ArrayId,
+    stmts: &[StmtId],
+    moved: &dyn Fn(&Place) -> Place,
+) {
+    for &stmt in stmts {
         let old = body(scop, stmt).clone();
         let new = scop.nodes.move_places(&old, &|at| (at.array == array).then(|| moved(at)));
         scop.stmts[stmt].body = Body::Assign(new);
@@ -80,17 +90,11 @@ pub(super) fn replace_read(scop: &mut Scop, stmt: StmtId, scalar: ArrayId, value
     scop.stmts[stmt].body = Body::Assign(new);
 }
 
-/// `place`, with each counter replaced by the expression at its depth.
-pub(super) fn place_at(place: &Place, counters: &[Expr]) -> Place {
-    let subscripts = place.subscripts.iter().map(|subscript| subscript.at(counters)).collect();
-    Place { subscripts, ..place.clone() }
-}
-
 /// `value`, with each counter replaced by the expression at its depth.
 pub(super) fn value_at(scop: &mut Scop, value: NodeId, counters: &[Expr]) -> NodeId {
     scop.nodes.rewrite(value, &mut |_, node| match node {
         Node::Index(ty, expr) => Node::Index(ty, expr.at(counters)),
-        Node::Read(place, guard) => Node::Read(place_at(&place, counters), guard),
+        Node::Read(place, guard) => Node::Read(place.at(counters), guard),
         other => other,
     })
 }

@@ -7,13 +7,13 @@
 
 use std::collections::BTreeMap;
 
-use super::zone::{instances, sources};
+use super::zone::{instances, sources, writes};
 use super::{attempt, body, edit, obstacle_to_rewriting, places_of, typical_place};
 use super::{writers, written};
 use crate::dependence::Flow;
 use crate::expr::Expr;
 use crate::ir::{CastOp, Op, Type};
-use crate::isl::{Result, Set, UnionMap, UnionSet};
+use crate::isl::{Result, Set, UnionSet};
 use crate::pass::{PassContext, Preserved, ScopPass};
 use crate::scop::{ArrayId, Body, Node, Place, Scop, StmtId};
 
@@ -75,12 +75,6 @@ fn has_one_width(scop: &Scop, array: ArrayId) -> bool {
     let bits = 8 * scop.arrays[array].element_bytes;
     let is_number = |place: &Place| place.ty != Type::PTR && place.ty.bits() == bits;
     typical_place(scop, array).is_some() || places_of(scop, array).iter().all(is_number)
-}
-
-fn writes(scop: &Scop, array: ArrayId) -> Result<UnionMap> {
-    writers(scop, array).into_iter().try_fold(UnionMap::empty_ctx(scop.ctx())?, |all, writer| {
-        all.add_map(&scop.relation(&instances(scop, writer)?, &body(scop, writer).target)?)
-    })
 }
 
 fn plan(scop: &Scop, array: ArrayId) -> Result<Option<Plan>> {
@@ -146,7 +140,7 @@ fn expand(scop: &mut Scop, array: ArrayId, mut plan: Plan) -> Result<()> {
         for Part { instances, reads } in parts {
             let mut values = Vec::new();
             for (place, writer, counters) in reads {
-                let home = edit::place_at(&homes[&writer], &counters);
+                let home = homes[&writer].at(&counters);
                 let mut value = scop.nodes.add(Node::Read(home, None));
                 if scop.nodes[value].ty() != place.ty {
                     value = scop.nodes.apply(Op::Cast(CastOp::Bitcast), &[value], place.ty);

@@ -34,7 +34,7 @@ pub use simplify::Simplify;
 pub use unmask::Unmask;
 
 use crate::isl::Result;
-use crate::scop::{ArrayId, Assignment, Node, Place, Scop, StmtId};
+use crate::scop::{ArrayId, Assignment, LoopId, Node, Place, Scop, StmtId};
 
 /// The isl operations that one scalar or array may use in one pass.
 const ATTEMPT_BUDGET: u64 = 400_000;
@@ -53,7 +53,7 @@ fn obstacle_to_rewriting(scop: &Scop) -> Option<&'static str> {
     (!is_as_written).then_some("the loops are no longer those of the source")
 }
 
-fn in_loop(scop: &Scop, stmt: StmtId, id: crate::scop::LoopId) -> bool {
+fn in_loop(scop: &Scop, stmt: StmtId, id: LoopId) -> bool {
     scop.stmts[stmt].loops.contains(&id)
 }
 
@@ -110,8 +110,13 @@ fn reads(scop: &Scop, stmt: StmtId, array: ArrayId) -> bool {
 
 /// Every access to `array`.
 fn places_of(scop: &Scop, array: ArrayId) -> Vec<Place> {
-    let all = scop.schedule.stmts().into_iter().flat_map(|stmt| scop.places(stmt));
-    all.map(|(place, _)| place).filter(|place| place.array == array).collect()
+    places_in(scop, array, &scop.schedule.stmts())
+}
+
+/// The accesses of `stmts` to `array`.
+fn places_in(scop: &Scop, array: ArrayId, stmts: &[StmtId]) -> Vec<Place> {
+    let all = stmts.iter().flat_map(|&stmt| scop.places(stmt)).map(|(place, _)| place);
+    all.filter(|place| place.array == array).collect()
 }
 
 /// If all accesses to `array` are to single elements, as one type: one with the least alignment.

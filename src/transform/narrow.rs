@@ -97,17 +97,10 @@ impl Narrower {
         let (mut new, mut halves) =
             (HashMap::<NodeId, NodeId>::new(), HashMap::<NodeId, Half>::new());
         for id in self.scop.nodes.reachable(&old.roots()) {
-            let mut node = self.scop.nodes[id].clone();
+            let node = &self.scop.nodes[id];
             let operands: Vec<Option<Half>> =
                 node.operands().map(|operand| halves.get(&operand).copied()).collect();
-            match &mut node {
-                Node::Apply { args, guard, .. } => {
-                    args.iter_mut().chain(guard).for_each(|arg| *arg = new[arg])
-                }
-                Node::Read(_, Some(guard)) => *guard = new[guard],
-                _ => {}
-            }
-            let (same, half) = self.node(node, &operands);
+            let (same, half) = self.node(node.with_operands(&new), &operands);
             new.insert(id, same);
             halves.extend(half.map(|half| (id, half)));
         }

@@ -5,12 +5,14 @@
 //! generation keeps only as many copies as the final schedule has alive at once.
 
 use super::zone::{instances, private_depth};
-use super::{attempt, body, edit, obstacle_to_rewriting, places_of, reads, typical_place};
+use super::{
+    attempt, body, edit, obstacle_to_rewriting, places_in, places_of, reads, typical_place,
+};
 use super::{writers, written};
 use crate::expr::{Expr, Var, map_of};
 use crate::isl::{Dim, Map, Result, Set};
 use crate::pass::{PassContext, Preserved, ScopPass};
-use crate::scop::{ArrayId, Body, Place, Scop, StmtId, Storage};
+use crate::scop::{ArrayId, Place, Scop, StmtId, Storage};
 
 /// The `privatize-arrays` pass.
 pub struct PrivatizeArrays;
@@ -123,11 +125,6 @@ fn lifetimes(scop: &Scop, array: ArrayId) -> Vec<Vec<StmtId>> {
     if nests.clone().all(is_whole) { nests.map(<[_]>::to_vec).collect() } else { vec![users] }
 }
 
-fn places_in(scop: &Scop, array: ArrayId, users: &[StmtId]) -> Vec<Place> {
-    let all = users.iter().flat_map(|&stmt| scop.places(stmt)).map(|(place, _)| place);
-    all.filter(|place| place.array == array).collect()
-}
-
 /// The dimensions that stay the same throughout an iteration of the outer `depth` loops.
 fn fixed_dims(places: &[Place], depth: usize) -> Vec<usize> {
     let is_fixed = |&dim: &usize| {
@@ -148,15 +145,6 @@ fn uses_one_line(scop: &Scop, array: ArrayId, users: &[StmtId]) -> bool {
         && fixed.iter().any(|&dim| places[0].subscripts[dim].involves(Var::is_counter))
 }
 
-fn move_users(scop: &mut Scop, array: ArrayId, users: &[StmtId], moved: &dyn Fn(&Place) -> Place) {
-    for &stmt in users {
-        let old = body(scop, stmt).clone();
-        let new =
-            scop.nodes.move_places(&old, &|place| (place.array == array).then(|| moved(place)));
-        scop.stmts[stmt].body = Body::Assign(new);
-    }
-}
-
 /// A plan for each of the `lifetimes`; none unless all are private to equally many loops.
 fn plans(
     scop: &Scop,
@@ -168,7 +156,10 @@ fn plans(
     for users in lifetimes {
         let mut apart = scop.clone();
         let own = apart.arrays.push(scop.arrays[array].clone());
-        move_users(&mut apart, array, users, &|place| Place { array: own, ..place.clone() });
+        edit::move_accesses(&mut apart, array, users, &|place| Place {
+            array: own,
+            ..place.clone()
+        });
         depths.push(private_depth(&apart, own)?);
     }
     let (depth, shared) = (depths[0], scop.common_depth(&lifetimes.concat()).min(depths[0]));
@@ -234,7 +225,7 @@ fn privatize(
         let subscripts = edit::counters(*depth).into_iter().chain(inner).collect();
         Place { subscripts, ..Place::scalar(private, place.ty) }
     };
-    move_users(scop, array, users, &moved);
+    edit::move_accesses(scop, array, users, &moved);
     if last.is_empty()? {
         return Ok(());
     }

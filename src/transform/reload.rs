@@ -106,7 +106,7 @@ fn guesses(scop: &Scop, found: &[Source], copies: usize) -> Result<Vec<Place>> {
             _ => Vec::new(),
         };
         own.extend(store_of(scop, writer).map(|store| body(scop, store).target.clone()));
-        all.extend(own.iter().map(|place| edit::place_at(place, &source.counters)));
+        all.extend(own.iter().map(|place| place.at(&source.counters)));
     }
     Ok(all)
 }

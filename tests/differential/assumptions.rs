@@ -46,6 +46,49 @@ fn a_narrow_subscript_that_wraps() {
 }
 
 #[test]
+fn a_short_counter_that_is_stepped_as_an_int() {
+    let kernel = Kernel::new(
+        "void f(int first, int end, int n, double A[n][16]) {
+            for (uint16_t j = first; j != end; j += 1) for (int i = 0; i < n; i++) A[i][j & 15] += j;
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(trial.optimized.nests[0].modelled, "{trial}");
+    trial.runs(&[2, 15, 3]).falls_back(&Input::new(&[65530, 4, 3]));
+}
+
+/// `A[k + j - 1][i]`, with the subscript in the low half of 64 bits, as LLVM has it.
+#[test]
+fn a_subscript_in_half_a_register() {
+    for row in [
+        "%up = shl %sum, 32; %row = ashr %up, 27",
+        "%up = mul %kj, 4294967296; %less = add %up, -4294967296; %r = ashr %less, 32; %row = mul %r, 32",
+        "%low = and %sum, 4294967295; %row = mul %low, 32",
+        "%low = trunc i32 %sum; %wide = sext i64 %low; %row = mul %wide, 32",
+    ] {
+        let kernel = Kernel::from_ir(
+            "long k, long n, double A[16][4]",
+            &format!(
+                "func @f(%k: i64, %n: i64, %A: ptr) {{
+                 entry: jump outer(0)
+                 outer(%i: i64): %more = slt %i, 4; branch %more, inner(0), exit
+                 inner(%j: i64): %go = slt %j, %n; branch %go, body, next
+                 body:
+                   %kj = add %k, %j; %sum = add %kj, 4294967295; {row}
+                   %start = ptradd %A, %row; %x = load f64 %start[%i]; %y = fadd %x, %x
+                   store %y, %start[%i]; %j1 = add nsw %j, 1; jump inner(%j1)
+                 next: %i1 = add nsw %i, 1; jump outer(%i1)
+                 exit: return
+                 }}"
+            ),
+        );
+        let trial = kernel.forced(&Target::AVX2);
+        assert!(trial.optimized.nests[0].modelled, "{trial}");
+        trial.runs(&[1, 16]).runs(&[5, 3]).falls_back(&Input::new(&[(1 << 32) + 1, 9]));
+    }
+}
+
+#[test]
 fn an_unsigned_counter_that_wraps() {
     let kernel = Kernel::new(
         "void f(unsigned first, unsigned end, int n, double A[n][16]) {

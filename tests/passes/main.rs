@@ -2,6 +2,7 @@
 
 mod dependences;
 mod files;
+mod layers;
 mod manager;
 mod nests;
 mod properties;

@@ -65,6 +65,10 @@ KERNEL void k_flat_copy(int h, int w, int *a, int *b) {
   }
 }
 
+KERNEL void k_lift(int h, int w, int *a) {
+  FOR(y, h) for (int x = 2; x < w; x += 2) a[y * w + x] += a[y * w + x - 1] + a[y * w + x + 1];
+}
+
 struct pair {
   int u, v;
 };
@@ -290,6 +294,8 @@ int main(void) {
   NEW(k_strides(11, -2, 21, A + 100, B));
   OLD(k_strides(11, 2, 20, A, B));
   OLD(k_strides(11, 3, -3, A + 100, B));
+  NEW(k_lift(9, 12, A));
+  OLD(k_lift(9, 13, A));
   NEW(k_walk(9, 12, A, B));
   OLD(k_walk(9, -3, A, B));
   NEW(k_narrow(20, 100, A));

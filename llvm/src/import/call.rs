@@ -25,16 +25,6 @@ impl Importer<'_> {
         if call.intrinsic().and_then(|name| self.intrinsic(call, &name)).is_some() {
             return;
         }
-        // Memory that is freed unread is dead, which the optimizer sees only if it knows the callee.
-        if let Some(name) = call
-            .callee()
-            .and_then(|it| deallocator(&it.name()))
-            .filter(|_| describe::opaque_type(call).is_none())
-        {
-            let args = self.values(call.arguments());
-            self.emit(call, Op::Call(Callee { name, effects: Effects::Any }), &args);
-            return;
-        }
         let facts = self.host.call_facts(call);
         match callee(call, facts) {
             Some(callee) => {
@@ -100,31 +90,34 @@ fn is_pure(facts: CallFacts) -> bool {
     facts.no_memory && facts.returns && !facts.convergent
 }
 
-/// The callee, if generated code could call it by name, anywhere and on any thread.
+/// The callee, if it frees memory, or if generated code could call it by name on any thread.
 fn callee(call: Value, facts: CallFacts) -> Option<Callee> {
-    let function = call.callee()?;
+    let function = call.callee().filter(|_| describe::opaque_type(call).is_none())?;
+    let callee = Callee { name: function.name(), effects: Effects::Any };
+    // Memory that is freed unread is dead, which the optimizer sees only if it knows the callee.
+    if callee.deallocator().is_some() && facts.library && !function.is_local() {
+        return Some(callee);
+    }
     // A pure function of nothing, like `__errno_location`, gives each thread its own answer.
     let is_nameable = (!function.is_local() || is_pure(facts) && !function.name().is_empty())
         && call.is_plain_call_of(function)
         && call.called_type() == function.ty()
         && !function.ty().is_variadic()
-        && !call.arguments().is_empty()
-        && describe::opaque_type(call).is_none();
+        && !call.arguments().is_empty();
     if !is_nameable {
         return None;
     }
     let is_math = call.arguments().into_iter().any(|arg| import_type(arg.ty()).is_float());
-    let name = function.name();
     let effects = match function.intrinsic() {
         // Other intrinsics, such as a target's own, may want operands that are literal constants.
         Some(base) if !is_math || base.contains('.') && !base.ends_with(".sat") => return None,
         _ if is_pure(facts) => Effects::None,
         None if is_math && facts.library && facts.only_errno && facts.returns => {
-            Effects::Errno(errno(&name))
+            Effects::Errno(errno(&callee.name))
         }
         _ => return None,
     };
-    Some(Callee { name, effects })
+    Some(Callee { effects, ..callee })
 }
 
 fn errno(function: &str) -> Errno {
@@ -133,8 +126,4 @@ fn errno(function: &str) -> Errno {
         name if RANGE_ERRORS.contains(&name) => Errno::Range,
         _ => Errno::Either,
     }
-}
-
-fn deallocator(symbol: &str) -> Option<String> {
-    Callee::DEALLOCATORS.contains(&symbol).then(|| symbol.into())
 }

@@ -5,22 +5,6 @@ use crate::analysis::LoopId;
 use crate::expr::{Cond, Expr, Var};
 use crate::ir::{Block, Terminator, Value, ValueDef};
 
-impl Need {
-    fn substitute(&self, value: &dyn Fn(Var) -> Option<Expr>) -> Need {
-        match self {
-            Need::Holds(cond) => Need::Holds(cond.substitute(value)),
-            Need::Fits(expr, bits) => Need::Fits(expr.substitute(value), *bits),
-        }
-    }
-
-    fn involves(&self, test: impl Fn(Var) -> bool) -> bool {
-        match self {
-            Need::Holds(cond) => cond.involves(test),
-            Need::Fits(expr, _) => expr.involves(test),
-        }
-    }
-}
-
 impl Evolution<'_> {
     /// Whether loop `id` ends whatever the parameters: its counter rises past a bound.
     pub fn surely_ends(&mut self, id: LoopId) -> bool {
@@ -40,10 +24,7 @@ impl Evolution<'_> {
     fn leaving(&mut self, id: LoopId) -> Option<Test> {
         let (function, structure) = (self.function, self.structure);
         let (the_loop, loops) = (&structure.loops.all[id], &structure.loops);
-        let leaves = |to: Block| {
-            !loops.contains(Some(id), to)
-                && function.blocks[to].terminator != Terminator::Unreachable
-        };
+        let leaves = |to: Block| !loops.contains(Some(id), to) && !function.is_dead_end(to);
         let mut exits = the_loop.blocks.iter().filter(|&&it| function.successors(it).any(leaves));
         let from = *exits.next().filter(|_| exits.next().is_none())?;
         let mut latches =

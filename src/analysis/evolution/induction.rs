@@ -4,7 +4,7 @@ use super::pointer::by_parity;
 use super::{Evolution, Form, Found};
 use crate::analysis::LoopId;
 use crate::expr::{Cond, Expr, Var};
-use crate::ir::{BinaryOp, Flags, Op, Terminator, Value};
+use crate::ir::{BinaryOp, CastOp, Flags, InstData, Op, Terminator, Value};
 
 /// The most buffers that may take turns.
 const MAX_PERIOD: usize = 4;
@@ -118,6 +118,11 @@ impl Evolution<'_> {
     fn step(&mut self, param: Value, mut next: Value) -> Option<Form> {
         let mut step = Form::exactly(0);
         while next != param {
+            let same = self.low_bits_of(next, param);
+            if same != next {
+                (step.exact, next) = (false, same);
+                continue;
+            }
             let inst = self.function.def_inst(next)?;
             let (sign, [rest, added]) = match (&inst.op, &inst.args[..]) {
                 (Op::Binary(BinaryOp::Add), &[a, b]) if b == param => (1, [b, a]),
@@ -133,12 +138,25 @@ impl Evolution<'_> {
         Some(step)
     }
 
+    /// `value`, less the casts that keep as many bits as `param` has. C adds to a `short` as an `int`.
+    fn low_bits_of(&self, mut value: Value, param: Value) -> Value {
+        let keeps_bits = |inst: &&InstData| {
+            matches!(inst.op, Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt))
+                && self.function.ty(inst.args[0]).bits() >= self.function.ty(param).bits()
+        };
+        while let Some(cast) = self.function.def_inst(value).filter(keeps_bits) {
+            value = cast.args[0];
+        }
+        value
+    }
+
     /// 1 or -1, if `next` is plainly `param` plus that.
     fn unit_step(&self, param: Value, next: Value) -> Option<i64> {
-        let inst = self.function.def_inst(next)?;
+        let inst = self.function.def_inst(self.low_bits_of(next, param))?;
+        let is_param = |value| self.low_bits_of(value, param) == param;
         let step = match (&inst.op, &inst.args[..]) {
-            (Op::Binary(BinaryOp::Add), &[a, b]) if a == param => self.function.as_int(b)?,
-            (Op::Binary(BinaryOp::Sub), &[a, b]) if a == param => {
+            (Op::Binary(BinaryOp::Add), &[a, b]) if is_param(a) => self.function.as_int(b)?,
+            (Op::Binary(BinaryOp::Sub), &[a, b]) if is_param(a) => {
                 self.function.as_int(b)?.checked_neg()?
             }
             _ => return None,

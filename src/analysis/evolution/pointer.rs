@@ -26,10 +26,7 @@ impl Evolution<'_> {
 
     /// What the address `expr` starts from, and the offset from there.
     pub fn origin(&self, expr: &Expr) -> Option<(Origin, Expr)> {
-        let pointer = |var| match var {
-            Var::Param(param) if self.is_pointer(var) => Some(param),
-            _ => None,
-        };
+        let pointer = |var: Var| var.as_param().filter(|_| self.is_pointer(var));
         let pointers: Vec<ParamId> = expr.vars().into_iter().filter_map(pointer).collect();
         self.chosen(expr, &pointers)?;
         let origin = match pointers[..] {
@@ -48,8 +45,7 @@ impl Evolution<'_> {
     /// The position in `pointers` of the one that the address `expr` starts from.
     pub fn chosen(&self, expr: &Expr, pointers: &[ParamId]) -> Option<Expr> {
         let is_pointer = |var| self.is_pointer(var);
-        let (base, _) =
-            expr.partition(|term| term.factors.iter().any(|atom| atom.involves(is_pointer)));
+        let (base, _) = expr.partition(|term| term.involves(is_pointer));
         match base.as_atom()? {
             Atom::Var(Var::Param(base)) => {
                 Some(Expr::from(pointers.iter().position(|pointer| pointer == base)? as i64))
@@ -67,8 +63,7 @@ impl Evolution<'_> {
     pub(super) fn row(&mut self, value: Value, address: Value) -> Option<Form> {
         let entry = self.form(address, self.home(value)).ok()?;
         let (_, at) = self.split_address(&entry.expr)?;
-        let (varying, _) =
-            at.partition(|term| term.factors.iter().any(|atom| atom.involves(Var::is_counter)));
+        let (varying, _) = at.partition(|term| term.involves(Var::is_counter));
         (self.invariance.is_unwritten(value) && !varying.is_zero() && varying.is_affine()).then(
             || Form { expr: self.param(Symbol::Row(entry.expr)).into(), exact: true, ..entry },
         )

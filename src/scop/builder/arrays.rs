@@ -6,7 +6,7 @@ use super::delinearize::{self, Linear};
 use super::roots::Roots;
 use super::{Builder, Built, lookups};
 use crate::analysis::{Origin, Symbol};
-use crate::expr::{Expr, ParamId, Var, gcd, map_of};
+use crate::expr::{Expr, ParamId, Var, gcd, map_of, params_of};
 use crate::ir::{Block, Inst, Op, Type};
 use crate::isl::{Dim, Set};
 use crate::scop::rejection::{describe, source_name};
@@ -256,10 +256,7 @@ impl Builder<'_> {
     ) -> Built<Option<Trial<impl Fn(&Expr) -> Expr + use<>>>> {
         let mut bounding = Vec::new();
         for reference in part {
-            let space = self.domain(reference.block).drop_unused_params()?.space()?;
-            for position in 0..space.dim(Dim::Param)? {
-                bounding.extend(Var::named(&space.dim_name(Dim::Param, position)?));
-            }
+            bounding.extend(params_of(&self.domain(reference.block).drop_unused_params()?)?);
         }
         'sizes: for trial in [10, 100, 1000] {
             let mut domains = Vec::new();
@@ -306,8 +303,7 @@ impl Builder<'_> {
 /// Moves a factor that all of a dimension's subscripts share into its stride.
 fn scale_strides(part: &mut [Reference], strides: &mut [Expr], offset: &mut Expr) {
     for dim in 0..strides.len() - 1 {
-        let (_, shared) = part[0].subscripts[dim]
-            .partition(|term| term.factors.iter().any(|atom| atom.involves(|v| v.is_counter())));
+        let (_, shared) = part[0].subscripts[dim].partition(|term| term.involves(Var::is_counter));
         let factor = part.iter().fold(0, |factor, reference| {
             gcd(factor, (&reference.subscripts[dim] - &shared).content())
         });

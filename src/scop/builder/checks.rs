@@ -1,15 +1,17 @@
 //! Turns what the builder took for granted into conditions on the parameters.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::arrays::Footprint;
 use super::delinearize::{self, Linear};
 use super::{Builder, Built};
 use crate::analysis::{Gate, LoopId, Need};
-use crate::expr::{Atom, Bounds, Cond, Expr, Var, map_of};
+use crate::expr::{Atom, Bounds, Cond, Expr, Var, map_of, params_of, set_space};
 use crate::ir::{Block, Type};
 use crate::isl::{self, Set};
-use crate::scop::{Assumption, AssumptionKind, MAX_PARAM_BITS, Reason};
+use crate::scop::{
+    Assignment, Assumption, AssumptionKind, MAX_PARAM_BITS, Node, Reason, Rows, Storage,
+};
 
 impl Builder<'_> {
     pub(super) fn finish(&mut self, footprints: Vec<Footprint>) -> Built<()> {
@@ -142,7 +144,7 @@ impl Builder<'_> {
 
     /// All the values that the expressions take in their blocks.
     pub(super) fn values(&self, exprs: &[(Block, Expr)]) -> isl::Result<Set> {
-        let mut values = Set::empty(&crate::expr::set_space(self.scop.ctx(), 1)?)?;
+        let mut values = Set::empty(&set_space(self.scop.ctx(), 1)?)?;
         let mut seen: Vec<(&Set, &Expr)> = Vec::new();
         for (block, expr) in exprs {
             let domain = self.domain(*block);
@@ -222,7 +224,7 @@ impl Builder<'_> {
         };
         // The empty latch of a rotated loop runs once less than its body.
         let blocks = structure.order.iter().copied().filter(|&block| {
-            !self.is_dead_end(block) && !self.function.blocks[block].insts.is_empty()
+            !self.function.is_dead_end(block) && !self.function.blocks[block].insts.is_empty()
         });
         let Some(deepest) = blocks.filter(is_plain).max_by_key(|&block| loops.depth(block)) else {
             return Ok(());
@@ -239,16 +241,33 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn limit_params(&mut self) -> Built<()> {
-        let mut vars = Cond::from_set(&self.scop.context)?.vars();
-        for stmt in self.scop.stmts.values() {
-            let space = stmt.domain.space()?;
-            for position in 0..space.dim(crate::isl::Dim::Param)? {
-                vars.extend(Var::named(&space.dim_name(crate::isl::Dim::Param, position)?));
-            }
+    /// The parameters that new code compares or divides, without checking for overflow.
+    fn compared_params(&self) -> Built<BTreeSet<Var>> {
+        let scop = &self.scop;
+        let (mut vars, mut roots) = (Cond::from_set(&scop.context)?.vars(), Vec::new());
+        for stmt in scop.stmts.values() {
+            vars.extend(params_of(&stmt.domain)?);
+            roots.extend(stmt.assignment().into_iter().flat_map(Assignment::roots));
         }
         vars.extend(self.places.values().flat_map(|place| &place.subscripts).flat_map(Expr::vars));
-        for var in vars {
+        for id in scop.nodes.reachable(&roots) {
+            if let Node::Index(_, value) = &scop.nodes[id] {
+                vars.extend(value.compared_vars());
+            }
+        }
+        for array in scop.arrays.values() {
+            if let Storage::Memory { offset, strides, .. } = &array.storage {
+                vars.extend(strides.iter().chain([offset]).flat_map(Expr::compared_vars));
+            }
+            if let Some(Rows::Table(table)) = &array.rows {
+                vars.extend(table.offset.compared_vars());
+            }
+        }
+        Ok(vars)
+    }
+
+    fn limit_params(&mut self) -> Built<()> {
+        for var in self.compared_params()? {
             if matches!(var, Var::Param(param) if self.scop.params[param].ty == Type::I64) {
                 let limit = 1i64 << MAX_PARAM_BITS;
                 self.assume(
@@ -266,7 +285,8 @@ impl Builder<'_> {
 /// the region, rules out.
 fn main_piece(domain: &Set) -> Built<Set> {
     let mut solid = Vec::new();
-    for piece in domain.basic_sets()? {
+    // isl lists the constraints of a set only once it knows its quotients.
+    for piece in domain.compute_divs()?.basic_sets()? {
         if piece.constraints()?.iter().all(|bound| bound.is_equality() == Ok(false)) {
             solid.push(Set::from_basic_set(&piece)?);
         }

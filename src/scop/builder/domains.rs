@@ -3,13 +3,13 @@
 //! A loop's body is first walked as if the loop never ended. That shows in which iterations an exit
 //! is taken, and all iterations after the first such one are then removed.
 
-use super::{Builder, Built};
-use crate::analysis::{Gate, Item, LoopId, Need, Test};
+use super::{Builder, Built, lookups};
+use crate::analysis::{Evolution, Gate, Item, LoopId, Need, Test};
 use crate::expr::{Cond, Expr, set_space};
 use crate::ir::{Block, Op, Terminator, Value};
 use crate::isl::{Dim, Map, Set};
 use crate::scop::rejection::describe;
-use crate::scop::{AssumptionKind, Reason};
+use crate::scop::{AssumptionKind, Reason, Rejection};
 
 /// More pieces than this make every later step slow.
 const MAX_PIECES: usize = 16;
@@ -18,13 +18,13 @@ const MAX_PARAMS: usize = 100;
 impl Builder<'_> {
     /// Finds, without isl, the commonest reasons why a region is not affine.
     pub(super) fn screen(&self) -> Built<()> {
-        let mut evolution = crate::analysis::Evolution::new(self.function, self.structure);
+        let mut evolution = Evolution::new(self.function, self.structure);
         let loops = &self.structure.loops;
         for &block in &self.structure.order {
             let data = &self.function.blocks[block];
             if let Terminator::Branch(cond, edges) = &data.terminator
                 && edges.iter().any(|edge| {
-                    !self.is_dead_end(edge.to) && !loops.contains(loops.of(block), edge.to)
+                    !self.function.is_dead_end(edge.to) && !loops.contains(loops.of(block), edge.to)
                 })
                 && !evolution.test(*cond, block).affine().exact
             {
@@ -32,20 +32,14 @@ impl Builder<'_> {
                 return Err(Reason::NonAffineBound(describe(self.function, culprit))
                     .at(self.function, *cond));
             }
-            for inst in data.insts.iter().map(|&inst| &self.function.insts[inst]) {
+            for inst in self.function.insts_in(block) {
                 if let Op::Load(_) | Op::Store(_) = inst.op
                     && let Err(culprit) = evolution.form(inst.args[0], block)
-                    && super::lookups::find(
-                        self.function,
-                        self.structure,
-                        &mut evolution,
-                        inst,
-                        block,
-                    )
-                    .is_none()
+                    && lookups::find(self.function, self.structure, &mut evolution, inst, block)
+                        .is_none()
                 {
                     let reason = Reason::NonAffineAddress(describe(self.function, culprit));
-                    return Err(crate::scop::Rejection { reason, at: inst.loc.clone() });
+                    return Err(Rejection { reason, at: inst.loc.clone() });
                 }
             }
         }
@@ -57,14 +51,12 @@ impl Builder<'_> {
         self.walk(&self.structure.items)
     }
 
-    pub(super) fn is_dead_end(&self, block: Block) -> bool {
-        self.function.blocks[block].terminator == Terminator::Unreachable
-    }
-
     fn walk(&mut self, items: &[Item]) -> Built<()> {
         for item in items {
             match item {
-                Item::Block(block) if self.is_dead_end(*block) => self.assume_unreached(*block)?,
+                Item::Block(block) if self.function.is_dead_end(*block) => {
+                    self.assume_unreached(*block)?
+                }
                 Item::Block(block) => self.enter_block(*block)?,
                 Item::Loop(id, body) => {
                     self.enter_loop(*id)?;
@@ -104,7 +96,7 @@ impl Builder<'_> {
             return None;
         };
         let other = if then.to == to { otherwise.to } else { then.to };
-        (!self.is_dead_end(other)).then_some((*cond, then.to == to))
+        (!self.function.is_dead_end(other)).then_some((*cond, then.to == to))
     }
 
     /// The iterations of the outer `depth` loops in which the edge may be taken, and whether it
@@ -142,7 +134,7 @@ impl Builder<'_> {
             for to in
                 function.successors(from).filter(|&to| !structure.loops.contains(Some(id), to))
             {
-                if self.is_dead_end(to) {
+                if self.function.is_dead_end(to) {
                     continue;
                 }
                 let (taken, exact) = self.edge(from, to, depth + 1)?;

@@ -126,10 +126,7 @@ impl Builder<'_> {
                 }
                 _ => continue,
             };
-            let params = vars
-                .into_iter()
-                .filter_map(|var| if let Var::Param(it) = var { Some(it) } else { None });
-            pending.extend(params);
+            pending.extend(vars.into_iter().filter_map(Var::as_param));
         }
         loads
     }

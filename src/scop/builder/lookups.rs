@@ -1,8 +1,8 @@
 //! Loads whose addresses depend on data. The model takes the memory that they may reach to be
 //! constant, which is checked like any other overlap; such a load is then a mere operation.
 
-use crate::analysis::{Evolution, Lookup, Structure, Symbol};
-use crate::expr::{ParamId, Var};
+use crate::analysis::{Evolution, Lookup, Structure};
+use crate::expr::Var;
 use crate::ir::{Block, Function, InstData, Op};
 
 /// A wider range would take in other arrays, and the check would never pass.
@@ -28,16 +28,14 @@ pub(super) fn find(
     if lookup.spread.start().abs().max(lookup.spread.end().abs()) <= MAX_SPREAD {
         return Some(lookup);
     }
-    let is_distinct = |evolution: &Evolution, base: ParamId| matches!(evolution.symbols[base], Symbol::Value(value) if function.values[value].distinct);
     for &block in &structure.order {
-        let insts = function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]);
-        for store in insts.filter(|inst| matches!(inst.op, Op::Store(_))) {
+        for store in function.insts_in(block).filter(|inst| matches!(inst.op, Op::Store(_))) {
             let address = evolution.form(store.args[0], block).ok()?;
             let (base, _) = evolution.split_address(&address.expr)?;
-            if base == lookup.base || !is_distinct(evolution, base) {
+            if base == lookup.base || !evolution.is_distinct(base) {
                 return None;
             }
         }
     }
-    is_distinct(evolution, lookup.base).then_some(Lookup { spread: 0..=0, ..lookup })
+    evolution.is_distinct(lookup.base).then_some(Lookup { spread: 0..=0, ..lookup })
 }

@@ -1,7 +1,8 @@
 //! The ScopBuilder: models a function, as detection extracted it, as a [`Scop`].
 //!
-//! It rewrites `memset` and its like as loops, finds the domain of each block, then groups addresses into arrays, then forms statements, and
-//! last turns all that it took for granted on the way into conditions on the parameters.
+//! It rewrites `memset` and its like as loops, finds the domain of each block, groups addresses into
+//! arrays, and forms statements. Last, it turns all that it took for granted on the way into
+//! conditions on the parameters.
 
 mod arrays;
 mod bulk;
@@ -144,10 +145,6 @@ impl Builder<'_> {
     }
 
     fn use_vars(&mut self, vars: BTreeSet<Var>) {
-        for var in vars {
-            if let Var::Param(param) = var {
-                self.use_param(param);
-            }
-        }
+        vars.into_iter().filter_map(Var::as_param).for_each(|param| self.use_param(param));
     }
 }

@@ -1,10 +1,11 @@
 //! The assumptions that different elements lie at different addresses.
 
+use std::collections::BTreeSet;
+
 use super::arrays::Footprint;
 use super::{Builder, Built, delinearize};
-use crate::analysis::Symbol;
-use crate::expr::{Atom, Bounds, Cond, Expr, ParamId};
-use crate::ir::Type;
+use crate::expr::{Atom, Bounds, Cond, Expr, ParamId, Var};
+use crate::ir::{Block, Type};
 use crate::isl::{self, Set};
 use crate::scop::{
     Assumption, AssumptionKind, Extent, Param, ParamSource, Reason, RowTable, Rows, Storage,
@@ -109,6 +110,7 @@ impl Builder<'_> {
             let is_row = footprint.written && dim > 0;
             if bounds.as_ref().is_some_and(|it| has_quotient(&it.low) || has_quotient(&it.high))
                 || is_row && subscripts.iter().any(|(_, it)| has_quotient(it))
+                || self.has_uneven_end(&subscripts)?
             {
                 let exact = || exact_bounds(&self.values(&subscripts)?, &self.scop.context);
                 bounds = self.scop.ctx().with_budget(EXACT_BUDGET, exact).unwrap_or(bounds);
@@ -161,8 +163,7 @@ impl Builder<'_> {
             }
         };
         let behind = |&pointer: &ParamId| {
-            let distinct = matches!(self.evolution.symbols[pointer],
-                Symbol::Value(value) if self.function.values[value].distinct);
+            let distinct = self.evolution.is_distinct(pointer);
             let (start, end) = (&extent.start + pointer, &extent.end + pointer);
             Span {
                 name: self.param_name(pointer),
@@ -172,6 +173,23 @@ impl Builder<'_> {
             }
         };
         Ok(pointers.iter().map(behind).collect())
+    }
+
+    /// Whether a subscript takes steps that may stop short of the bound, as under `i += 2`.
+    fn has_uneven_end(&self, subscripts: &[(Block, Expr)]) -> Built<bool> {
+        let steps = |expr: &Expr| {
+            expr.terms()
+                .iter()
+                .any(|term| term.coefficient.abs() > 1 && term.involves(Var::is_counter))
+        };
+        let blocks: BTreeSet<Block> =
+            subscripts.iter().filter(|(_, it)| steps(it)).map(|(block, _)| *block).collect();
+        for block in blocks {
+            if Cond::from_set(self.domain(block))?.exprs().into_iter().any(steps) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Gives `extent` its rows. The check reads their entries, so the bounds must be exact, and the

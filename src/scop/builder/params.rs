@@ -5,7 +5,7 @@
 
 use super::{Builder, Built};
 use crate::analysis::{Gate, Symbol};
-use crate::expr::{Cond, ParamId, Var};
+use crate::expr::{Cond, ParamId, Var, params_of};
 use crate::ir::{Flags, Type, Value, ValueDef};
 use crate::isl::{Dim, Set};
 use crate::scop::rejection::describe;
@@ -83,11 +83,9 @@ impl Builder<'_> {
                 (self.structure.position(block), index + usize::from(computed), false)
             }
             Symbol::Formula(formula) | Symbol::Row(formula) => {
-                let of = |var| {
-                    if let Var::Param(inner) = var { Some(self.readiness(inner)) } else { None }
-                };
+                let operands = formula.vars().into_iter().filter_map(Var::as_param);
                 let (block, index, _) =
-                    formula.vars().into_iter().filter_map(of).max().unwrap_or_default();
+                    operands.map(|it| self.readiness(it)).max().unwrap_or_default();
                 (block, index, true)
             }
         }
@@ -129,9 +127,8 @@ impl Builder<'_> {
             let runs =
                 self.domain(decisive.unwrap_or(self.function.entry())).params()?.coalesce()?;
             let mut known = runs.clone();
-            for position in (0..runs.dim(Dim::Param)?).rev() {
-                let var = Var::named(&runs.dim_name(Dim::Param, position)?);
-                if !matches!(var, Some(Var::Param(param)) if earlier.contains(&param)) {
+            for (position, var) in params_of(&runs)?.into_iter().enumerate().rev() {
+                if var.as_param().is_none_or(|param| !earlier.contains(&param)) {
                     known = known.project_out(Dim::Param, position, 1)?;
                 }
             }

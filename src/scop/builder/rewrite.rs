@@ -65,7 +65,7 @@ pub(super) fn survey(
 ) -> BTreeMap<ParamId, Vec<Sighting>> {
     let mut sightings = BTreeMap::<ParamId, Vec<Sighting>>::new();
     for &block in &structure.order {
-        for inst in function.blocks[block].insts.iter().map(|&inst| &function.insts[inst]) {
+        for inst in function.insts_in(block) {
             let (Op::Load(_) | Op::Store(_)) = inst.op else { continue };
             let ty = function.ty(inst.result.unwrap_or_else(|| inst.args[1]));
             if let Some((base, offset)) = locate(evolution, inst.args[0], block)

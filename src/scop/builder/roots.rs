@@ -34,9 +34,7 @@ impl Roots {
                     roots.lists.push(list);
                 }
                 Origin::Row(table, at) => {
-                    let (varying, _) = at.partition(|term| {
-                        term.factors.iter().any(|atom| atom.involves(Var::is_counter))
-                    });
+                    let (varying, _) = at.partition(|term| term.involves(Var::is_counter));
                     let stride = roots.strides.entry(*table).or_default();
                     *stride = gcd(*stride, varying.content());
                 }

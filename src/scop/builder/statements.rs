@@ -4,17 +4,19 @@
 //! Any other value that it needs goes through a scalar, as do block parameters that are not
 //! counters. Branches on data become guards and selects.
 
+mod classify;
+mod guards;
 mod operands;
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
 use super::{Builder, Built};
 use crate::analysis::{Gate, Item, Symbol};
 use crate::ir::{
-    BinaryOp, Block, Callee, Effects, Errno, Flags, InstData, Op, Terminator, Type, Value, ValueDef,
+    Block, Callee, Effects, Errno, Flags, Inst, InstData, Op, Terminator, Type, Value, ValueDef,
 };
 use crate::scop::rejection::source_name;
 use crate::scop::{
@@ -82,96 +84,14 @@ impl Builder<'_> {
 }
 
 impl<'b> Former<'_, 'b> {
-    fn instructions(&self) -> Vec<(Site, crate::ir::Inst, &'b InstData)> {
+    fn instructions(&self) -> Vec<(Site, Inst, &'b InstData)> {
         let (function, builder) = (self.builder.function, &*self.builder);
-        let blocks = builder.structure.order.iter().filter(|&&block| !builder.is_dead_end(block));
+        let blocks = builder.structure.order.iter().filter(|&&block| !function.is_dead_end(block));
         let of_block = |&block: &Block| {
             let insts = function.blocks[block].insts.iter().enumerate();
             insts.map(move |(index, &inst)| (Site { block, index }, inst, &function.insts[inst]))
         };
         blocks.flat_map(of_block).collect()
-    }
-
-    /// Decides which values are synthesizable, and which are shared.
-    fn classify(&mut self) -> Built<()> {
-        let (function, structure) = (self.builder.function, self.builder.structure);
-        let mut uses = SecondaryMap::<Value, Vec<Block>>::new();
-        let mut passed = EntitySet::new();
-        for (value, data) in &function.values {
-            let is_leaf = match data.def {
-                ValueDef::Const(_) => true,
-                ValueDef::Param(block, _) if block == function.entry() => true,
-                ValueDef::Param(block, _) if function.blocks[block].params.contains(&value) => {
-                    self.has_form(value, block)
-                }
-                _ => self.builder.used_param(value).is_some(),
-            };
-            if is_leaf {
-                self.synthesizable.insert(value);
-            }
-        }
-        for (site, inst, data) in self.instructions() {
-            data.args.iter().for_each(|&arg| uses[arg].push(site.block));
-            match (data.result, &data.op) {
-                (None, _) => self.stores.push((site, self.builder.places[&inst].array)),
-                (Some(result), op)
-                    if op.is_speculatable()
-                        && data.args.iter().all(|&arg| self.synthesizable.contains(arg)) =>
-                {
-                    self.synthesizable.insert(result);
-                }
-                _ => {}
-            }
-        }
-        for &block in &structure.order {
-            function.blocks[block].terminator.uses().for_each(|value| uses[value].push(block));
-            for &param in &function.blocks[block].params {
-                if !self.synthesizable.contains(param) && !self.is_choice(param, block)? {
-                    structure
-                        .incoming(function, param)
-                        .into_iter()
-                        .for_each(|(_, arg)| _ = passed.insert(arg));
-                }
-            }
-        }
-        // Computing such a value twice would hide that its scalar and its other use are copies.
-        for (value, users) in uses
-            .iter()
-            .filter(|(value, users)| users.len() > 1 && !self.synthesizable.contains(*value))
-        {
-            let level = structure.loops.of(structure.definition(function, value).0);
-            if passed.contains(value) || users.iter().any(|&user| structure.loops.of(user) != level)
-            {
-                self.shared.insert(value);
-            }
-        }
-        Ok(())
-    }
-
-    fn has_form(&mut self, param: Value, block: Block) -> bool {
-        let Ok(form) = self.builder.evolution.form(param, block) else { return false };
-        // A merge of data is better computed as it was written than under assumptions.
-        let is_header = self.builder.structure.loops.headed_by(block).is_some();
-        let known = |var| !matches!(var, crate::expr::Var::Param(param) if !self.builder.used.contains(&param) && !self.builder.is_plain_param(param));
-        (is_header || form.needs.is_empty()) && form.expr.vars().into_iter().all(known)
-    }
-
-    /// Whether the block parameter is best seen as a select between its arguments.
-    fn is_choice(&self, param: Value, block: Block) -> Built<bool> {
-        let (builder, structure) = (&*self.builder, self.builder.structure);
-        let Some(anchor) = structure.anchor(block) else { return Ok(false) };
-        let between = &structure.order[structure.position(anchor)..structure.position(block)];
-        if between.iter().any(|&other| structure.loops.of(other) != structure.loops.of(block)) {
-            return Ok(false);
-        }
-        for (pred, arg) in structure.incoming(builder.function, param) {
-            if !self.synthesizable.contains(arg)
-                && !builder.domain(block).is_subset(builder.domain(pred))?
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
     }
 
     /// The statements that have an effect: stores, calls that set `errno`, and the outputs.
@@ -401,80 +321,6 @@ impl<'b> Former<'_, 'b> {
             }
         };
         Ok(self.builder.scop.nodes.add(node))
-    }
-
-    fn choice(&mut self, param: Value, block: Block, site: Site) -> Built<NodeId> {
-        let (function, structure) = (self.builder.function, self.builder.structure);
-        let mut chosen = None;
-        for (pred, arg) in structure.incoming(function, param).into_iter().rev() {
-            let value = self.node(arg, site)?;
-            let gate = if chosen.is_some() {
-                self.gate(structure.edge_gate(function, pred, block), site)?
-            } else {
-                None
-            };
-            chosen = Some(match (gate, chosen) {
-                (Some(gate), Some(otherwise)) => self.builder.scop.nodes.apply(
-                    Op::Select,
-                    &[gate, value, otherwise],
-                    function.ty(param),
-                ),
-                _ => value,
-            });
-        }
-        Ok(chosen.expect("a block with parameters has predecessors"))
-    }
-
-    /// Whether the data let `block` run, as a statement at `site` sees it; `None` if they always do.
-    fn guard(&mut self, block: Block, site: Site) -> Built<Option<NodeId>> {
-        let builder = &*self.builder;
-        let path: Vec<Block> = std::iter::successors(Some(block), |&step| builder.parent(step))
-            .filter(|&step| builder.uncertain[step])
-            .collect();
-        let mut guard = None;
-        for step in path.into_iter().rev() {
-            let gate = self.gate(self.builder.structure.gate(step), site)?;
-            guard = self.both(guard, gate);
-        }
-        Ok(guard)
-    }
-
-    fn gate(&mut self, gate: Rc<Gate>, site: Site) -> Built<Option<NodeId>> {
-        if let Some((_, known)) = self.gates.get(&(Rc::as_ptr(&gate), site)) {
-            return Ok(*known);
-        }
-        let yes = self.builder.scop.nodes.add(Node::Const(Type::I1, 1));
-        let node = match &*gate {
-            Gate::Open => None,
-            Gate::Is(value, true) => Some(self.node(*value, site)?),
-            Gate::Is(value, false) => {
-                let value = self.node(*value, site)?;
-                Some(self.builder.scop.nodes.apply(
-                    Op::Binary(BinaryOp::Xor),
-                    &[value, yes],
-                    Type::I1,
-                ))
-            }
-            Gate::And(a, b) => {
-                let (a, b) = (self.gate(a.clone(), site)?, self.gate(b.clone(), site)?);
-                self.both(a, b)
-            }
-            Gate::Or(a, b) => {
-                let sides = self.gate(a.clone(), site)?.zip(self.gate(b.clone(), site)?);
-                sides
-                    .map(|(a, b)| self.builder.scop.nodes.apply(Op::Select, &[a, yes, b], Type::I1))
-            }
-            Gate::Unknown => return Err(Reason::TangledExit.into()),
-        };
-        self.gates.insert((Rc::as_ptr(&gate), site), (gate, node));
-        Ok(node)
-    }
-
-    /// A select rather than an `and`: where the first is false, the second may be poison.
-    fn both(&mut self, first: Option<NodeId>, second: Option<NodeId>) -> Option<NodeId> {
-        let (Some(first), Some(second)) = (first, second) else { return first.or(second) };
-        let no = self.builder.scop.nodes.add(Node::Const(Type::I1, 0));
-        Some(self.builder.scop.nodes.apply(Op::Select, &[first, second, no], Type::I1))
     }
 
     fn tree(&self, items: &[Item]) -> Tree {

@@ -7,8 +7,8 @@ use super::Built;
 use super::delinearize;
 use super::rewrite::{Demand, Rewritten, structure_of, survey};
 use crate::analysis::{Evolution, LoopId, Structure, Symbol};
-use crate::expr::{Atom, Expr, Var, gcd};
-use crate::ir::{BinaryOp, Block, CastOp, Function, IntCmp, Op, Terminator, Type, Value};
+use crate::expr::{Atom, Expr, Term, Var, gcd};
+use crate::ir::{BinaryOp, Block, CastOp, Function, InstData, IntCmp, Op, Terminator, Type, Value};
 
 const MAX_SPLITS: usize = 12;
 
@@ -54,12 +54,12 @@ fn recognize(
     let Terminator::Branch(cond, [stay, leave]) = &header.terminator else { return None };
     let test = function.def_inst(*cond)?;
     let stays_inside = |&block: &Block| {
-        let is_abort = |to: Block| function.blocks[to].terminator == Terminator::Unreachable;
-        function.successors(block).all(|to| loops.contains(Some(id), to) || is_abort(to))
+        function
+            .successors(block)
+            .all(|to| loops.contains(Some(id), to) || function.is_dead_end(to))
     };
     // The header will run once more for each row.
-    let may_repeat = |&inst: &_| {
-        let inst: &crate::ir::InstData = &function.insts[inst];
+    let may_repeat = |inst: &InstData| {
         inst.op.is_speculatable()
             || inst.result.is_some_and(|it| evolution.invariance.first(it).is_some())
     };
@@ -68,7 +68,7 @@ fn recognize(
         || loops.contains(Some(id), leave.to)
         || !the_loop.children.is_empty()
         || !the_loop.blocks[1..].iter().all(stays_inside)
-        || !header.insts.iter().all(may_repeat)
+        || !function.insts_in(the_loop.header).all(may_repeat)
     {
         return None;
     }
@@ -149,7 +149,7 @@ fn recipe(evolution: &Evolution, count: &Expr) -> Option<Recipe> {
         }
         _ => None,
     };
-    let product = |term: &crate::expr::Term| {
+    let product = |term: &Term| {
         Some((term.coefficient, term.factors.iter().map(value).collect::<Option<_>>()?))
     };
     count.terms().iter().map(product).collect()

@@ -15,7 +15,6 @@ use crate::ir::{
     BinaryOp, Block, Callee, CastOp, Edge, Effects, Flags, Function, InstData, IntCmp, Op,
     Terminator, Type, Value, ValueDef,
 };
-use crate::scop::Reason;
 
 /// How many operations back from the region its inputs are followed.
 const PULL_DEPTH: usize = 6;
@@ -35,7 +34,7 @@ struct Copier<'a> {
 }
 
 /// Also sets the region's inputs.
-pub(super) fn extract(detector: &Detector, region: &mut Region) -> Result<Function, Reason> {
+pub(super) fn extract(detector: &Detector, region: &mut Region) -> Function {
     let source = detector.function;
     let results: Vec<Type> = region.outputs.iter().map(|&output| source.ty(output)).collect();
     let mut copier = Copier {
@@ -53,7 +52,7 @@ pub(super) fn extract(detector: &Detector, region: &mut Region) -> Result<Functi
     let Copier { mut copy, inputs, .. } = copier;
     region.inputs = inputs;
     drop_trivial_params(&mut copy);
-    Ok(copy)
+    copy
 }
 
 impl Copier<'_> {

@@ -14,13 +14,12 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::{Reason, Rejection};
 use crate::Region;
 use crate::analysis::{LoopId, Loops};
-use crate::ir::{
-    Block, Callee, Cfg, Effects, Function, InstData, Op, Scalar, Terminator, Value, ValueDef,
-};
+use crate::ir::{Block, Cfg, Effects, Function, InstData, Op, Scalar, Terminator, Value, ValueDef};
 
 const MAX_BLOCKS: usize = 500;
 const MAX_INSTRUCTIONS: usize = 5000;
 const MAX_DEPTH: usize = 12;
+const MAX_CASES: usize = 32;
 
 /// Finds regions in one function.
 pub(crate) struct Detector<'a> {
@@ -53,7 +52,7 @@ impl<'a> Detector<'a> {
             if !returns && function.successors(block).all(|next| dead_ends.contains(next)) {
                 dead_ends.insert(block);
             }
-            let insts = || data.insts.iter().map(|&inst| &function.insts[inst]);
+            let insts = || function.insts_in(block);
             for value in data.params.iter().copied().chain(insts().filter_map(|inst| inst.result)) {
                 homes[value] = Some(block);
             }
@@ -105,7 +104,7 @@ impl<'a> Detector<'a> {
         let mut outputs = self.function.blocks[exit].params.clone();
         for &block in &blocks {
             let data = &self.function.blocks[block];
-            let results = data.insts.iter().filter_map(|&inst| self.function.insts[inst].result);
+            let results = self.function.insts_in(block).filter_map(|inst| inst.result);
             for value in data.params.iter().copied().chain(results) {
                 if self.users[value].iter().any(|user| shared.contains(user)) {
                     return Err(Reason::SeveralExits.into());
@@ -117,7 +116,7 @@ impl<'a> Detector<'a> {
         }
         let mut region =
             Region { entry: the_loop.header, exit, blocks, inputs: Vec::new(), outputs };
-        let function = extract::extract(self, &mut region)?;
+        let function = extract::extract(self, &mut region);
         let function = reduce::reduce(function, &mut region.inputs)?;
         region.blocks.extend(own);
         if function.values.values().any(|value| !is_plain(value.ty)) {
@@ -192,10 +191,13 @@ impl<'a> Detector<'a> {
         (own, shared)
     }
 
+    fn insts_of(&self, blocks: &[Block]) -> impl Iterator<Item = &InstData> {
+        blocks.iter().flat_map(|&block| self.function.insts_in(block))
+    }
+
     fn check_contents(&self, blocks: &[Block]) -> Result<(), Rejection> {
-        let insts = || blocks.iter().flat_map(|&block| &self.function.blocks[block].insts);
-        Reason::limit("instructions", insts().count(), MAX_INSTRUCTIONS)?;
-        for inst in insts().map(|&inst| &self.function.insts[inst]) {
+        Reason::limit("instructions", self.insts_of(blocks).count(), MAX_INSTRUCTIONS)?;
+        for inst in self.insts_of(blocks) {
             if let Some(what) = self.unsupported(inst) {
                 return Err(Rejection { reason: Reason::Unsupported(what), at: inst.loc.clone() });
             }
@@ -204,7 +206,7 @@ impl<'a> Detector<'a> {
             match &self.function.blocks[block].terminator {
                 Terminator::Opaque(..) => return Err(Reason::OpaqueEdge.into()),
                 Terminator::Switch(_, cases, _) => {
-                    Reason::limit("cases in a switch", cases.len(), 32)?
+                    Reason::limit("cases in a switch", cases.len(), MAX_CASES)?
                 }
                 _ => {}
             }
@@ -215,12 +217,8 @@ impl<'a> Detector<'a> {
     fn unsupported(&self, inst: &InstData) -> Option<String> {
         Some(match &inst.op {
             Op::Opaque { what, .. } => what.clone(),
-            Op::Call(callee) if Callee::DEALLOCATORS.contains(&callee.name.as_str()) => {
-                let name = if callee.name == "free" { "free" } else { "operator delete" };
-                format!("a call to `{name}`")
-            }
             Op::Call(callee) if callee.effects == Effects::Any || inst.result.is_none() => {
-                format!("a call to `{}`", callee.name)
+                format!("a call to `{}`", callee.deallocator().unwrap_or(&callee.name))
             }
             Op::Prefetch => "a prefetch".into(),
             Op::FuncAddr(_) | Op::Overflows(_) => "an operation that has no vector form".into(),

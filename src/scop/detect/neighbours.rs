@@ -6,7 +6,7 @@ use super::{Detector, MAX_BLOCKS};
 use crate::Region;
 use crate::analysis::LoopId;
 use crate::expr::ParamId;
-use crate::ir::{Block, Callee, InstData, Op, Value};
+use crate::ir::{Block, Op, Value};
 use crate::scop::{ArrayId, Node, ParamSource, Scop, Storage};
 
 const MAX_NESTS: usize = 8;
@@ -42,13 +42,6 @@ impl Detector<'_> {
             count = if is_nest(id) { position + 1 } else { count };
         }
         count
-    }
-
-    fn insts_of<'a>(&'a self, blocks: &'a [Block]) -> impl Iterator<Item = &'a InstData> {
-        blocks
-            .iter()
-            .flat_map(|&block| &self.function.blocks[block].insts)
-            .map(|&inst| &self.function.insts[inst])
     }
 
     /// The pointers from which the addresses in loop `id` are reached.
@@ -154,7 +147,7 @@ impl Detector<'_> {
             if region.blocks.contains(&block) {
                 return false;
             }
-            let allocates = self.insts_of(&[block]).any(|inst| inst.result == Some(memory));
+            let allocates = self.function.insts_in(block).any(|inst| inst.result == Some(memory));
             if !allocates && seen.insert(block) {
                 pending.extend(self.function.successors(block));
             }
@@ -177,18 +170,16 @@ impl Detector<'_> {
                 if self.function.blocks[block].terminator.uses().any(|used| used == pointer) {
                     return false;
                 }
-                for inst in self.insts_of(&[block]).filter(|inst| inst.args.contains(&pointer)) {
+                for inst in
+                    self.function.insts_in(block).filter(|inst| inst.args.contains(&pointer))
+                {
                     match &inst.op {
                         Op::ICmp(_) => {}
                         _ if inst.args[1..].contains(&pointer) => return false,
                         Op::PtrAdd => pending.extend(inst.result),
                         Op::Store(_) | Op::MemSet => {}
                         Op::Load(_) if region.blocks.contains(&block) => {}
-                        Op::Call(callee)
-                            if Callee::DEALLOCATORS.contains(&callee.name.as_str()) =>
-                        {
-                            is_freed = true
-                        }
+                        Op::Call(callee) if callee.deallocator().is_some() => is_freed = true,
                         _ => return false,
                     }
                 }

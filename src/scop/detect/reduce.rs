@@ -39,7 +39,7 @@ pub(super) fn reduce(function: Function, inputs: &mut Vec<Value>) -> Result<Func
     let is_inside = |&block: &Block| block != exit && !detector.dead_ends.contains(block);
     let blocks: Vec<Block> = detector.cfg.rpo()[1..].iter().copied().filter(is_inside).collect();
     let mut region = Region { entry: blocks[0], exit, blocks, inputs: Vec::new(), outputs };
-    let reduced = extract::extract(&detector, &mut region)?;
+    let reduced = extract::extract(&detector, &mut region);
     let position = |input| rebuilt.params().iter().position(|param| param == input);
     let outer = |input| inputs[position(input).expect("the entry block is empty")];
     *inputs = region.inputs.iter().map(outer).collect();
@@ -113,7 +113,7 @@ fn rebuild(old: &Function, copies: &[Copy]) -> Function {
     b.jump(blocks[0]);
     for (copy, &block) in copies.iter().zip(&blocks) {
         b.switch_to(block);
-        for inst in old.blocks[copy.of].insts.iter().map(|&inst| &old.insts[inst]) {
+        for inst in old.insts_in(copy.of) {
             let args: Vec<Value> = inst.args.iter().map(|&arg| get(&mut b, arg)).collect();
             let function = b.function_mut();
             let new =

@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
         let (mut pending, mut seen) = (vec![block], BTreeSet::from([block]));
         while let Some(block) = pending.pop() {
             let data = &function.blocks[block];
-            let insts = data.insts.iter().rev().map(|&inst| &function.insts[inst]);
+            let insts = function.insts_in(block).rev();
             let mut since = insts.take_while(|inst| inst.result != Some(value));
             self.steps += 1;
             if self.steps > MAX_STEPS

@@ -1,6 +1,6 @@
 //! Known contents: which write a read sees, and whether two places hold one value.
 
-use super::{always_precedes, between, instances, may_overlap};
+use super::{always_precedes, between, instances, may_overlap, writes};
 use crate::dependence::Flow;
 use crate::expr::{Expr, map_of};
 use crate::isl::{Dim, Map, PwMultiAff, Result, Set, UnionMap};
@@ -60,11 +60,7 @@ fn last_writes(
     array: ArrayId,
     read: &Map,
 ) -> Result<(Vec<(StmtId, Map)>, UnionMap)> {
-    let (writers, mut writes) = (writers(scop, array), UnionMap::empty_ctx(scop.ctx())?);
-    for &writer in &writers {
-        let target = &body(scop, writer).target;
-        writes = writes.add_map(&scop.relation(&instances(scop, writer)?, target)?)?;
-    }
+    let (writers, writes) = (writers(scop, array), writes(scop, array)?);
     let flow = Flow::among(scop, &[&writers[..], &[reader]].concat())?;
     let (last, unwritten) = flow.last_writes(&writes, &UnionMap::from_map(read)?)?;
     let (maps, mut seen) = (last.maps()?, Vec::new());

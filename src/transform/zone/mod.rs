@@ -9,10 +9,10 @@ mod lifetime;
 pub(super) use contents::{Source, holds_same, is_overwritten, repeats, sources};
 pub(super) use lifetime::{can_live_in, private_depth};
 
-use super::body;
+use super::{body, writers};
 use crate::expr::{Cond, Expr};
-use crate::isl::{Dim, Map, Result, Set};
-use crate::scop::{Place, Scop, StmtId};
+use crate::isl::{Dim, Map, Result, Set, UnionMap};
+use crate::scop::{ArrayId, Place, Scop, StmtId};
 
 /// The instances of `stmt`, within the context.
 pub(super) fn instances(scop: &Scop, stmt: StmtId) -> Result<Set> {
@@ -23,6 +23,13 @@ pub(super) fn instances(scop: &Scop, stmt: StmtId) -> Result<Set> {
 pub(super) fn iterations(scop: &Scop, stmt: StmtId, depth: usize) -> Result<Set> {
     let inner = scop.stmts[stmt].loops.len() - depth;
     instances(scop, stmt)?.project_out(Dim::Set, depth, inner)?.reset_tuple_id()
+}
+
+/// `{ writer[x] -> array[e] }`: all writes to `array`, guarded or not.
+pub(super) fn writes(scop: &Scop, array: ArrayId) -> Result<UnionMap> {
+    writers(scop, array).into_iter().try_fold(UnionMap::empty_ctx(scop.ctx())?, |all, writer| {
+        all.add_map(&scop.relation(&instances(scop, writer)?, &body(scop, writer).target)?)
+    })
 }
 
 /// The statements that come after `first` and before `second` in the text; `None` if `first` does

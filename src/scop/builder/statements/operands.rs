@@ -25,15 +25,9 @@ impl Former<'_, '_> {
 
     fn may_be_constant(&self, value: Value, depth: usize) -> bool {
         let function = self.builder.function;
-        let from_table = |mut address: Value| {
-            while let Some(inst) = function.def_inst(address).filter(|inst| inst.op == Op::PtrAdd) {
-                address = inst.args[0];
-            }
-            function.values[address].constant
-        };
         self.synthesizable.contains(value)
             || function.def_inst(value).is_some_and(|inst| match inst.op {
-                Op::Load(_) => from_table(inst.args[0]),
+                Op::Load(_) => function.values[function.base_of(inst.args[0])].constant,
                 _ => depth > 0 && inst.args.iter().all(|&arg| self.may_be_constant(arg, depth - 1)),
             })
     }
