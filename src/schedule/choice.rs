@@ -65,6 +65,17 @@ impl Choice {
         })
     }
 
+    /// Takes the cheapest order that is not the source's, if there is one.
+    pub fn leave_source_order(&mut self, target: &Target) -> Result<()> {
+        let model = self.model(target)?;
+        let mut search = Search::new(&model);
+        search.restless = true;
+        let Plan { tree, hidden, .. } = search.best(&self.scop.schedule.stmts(), 0)?;
+        let cost = model.cost(&tree, 0) + hidden;
+        (self.tree, self.cost, self.elapsed) = (tree, cost, cost);
+        Ok(())
+    }
+
     pub fn model<'a>(&'a self, target: &'a Target) -> Result<Model<'a>> {
         Model::new(&self.scop, target, &self.graph, self.sizes.clone())
     }

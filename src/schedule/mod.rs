@@ -70,6 +70,10 @@ impl ScopPass for Schedule {
         let own = Baseline { size: source.sizes.nominal, cycles: source.as_written };
         let original = context.baseline.get_or_insert(own).cycles;
         let mut best = forms::best(&source, original, context);
+        let is_as_written = best.tree == scop.schedule && best.rewrites.is_empty();
+        if options.force && is_as_written && !context.keeps_statements {
+            best.leave_source_order(context.target)?;
+        }
         // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
         let mut speed = original / best.cost;
         if speed >= SOME_GAIN {

@@ -21,6 +21,9 @@ const MAX_STENCIL_COPIES: u32 = 8;
 /// A register tile may have this many operations.
 const MAX_TILE_NODES: f64 = 700.0;
 
+/// A restless search counts the cost of the source's order this many times.
+const SHUNNED: f64 = 1000.0;
+
 /// A tree, and its cost in cycles.
 #[derive(Clone)]
 pub(super) struct Plan {
@@ -36,6 +39,8 @@ pub(super) struct Search<'a> {
     pub bands: bool,
     /// Whether to try the blocked register tile.
     pub packs: bool,
+    /// Whether any legal order beats that of the source.
+    pub restless: bool,
     known: HashMap<(Vec<StmtId>, Depths, bool), Plan>,
     effort: usize,
 }
@@ -51,13 +56,22 @@ impl Plan {
 
 impl<'a> Search<'a> {
     pub fn new(model: &'a Model<'a>) -> Search<'a> {
-        Search { model, bands: true, packs: true, known: HashMap::new(), effort: 0 }
+        Search {
+            model,
+            bands: true,
+            packs: true,
+            restless: false,
+            known: HashMap::new(),
+            effort: 0,
+        }
     }
 
     pub fn plan(&mut self, tree: Tree, placed: Depths, hidden: f64) -> Plan {
         self.effort += tree.stmts().len();
         let penalty = super::forbidden::penalty(self.model.scop, &tree);
-        Plan { cost: self.model.cost(&tree, placed) + hidden + penalty, tree, hidden }
+        let is_shunned = self.restless && tree == self.as_written(&tree.stmts(), placed);
+        let weight = if is_shunned { SHUNNED } else { 1.0 };
+        Plan { cost: weight * self.model.cost(&tree, placed) + hidden + penalty, tree, hidden }
     }
 
     /// The loops around all of `group` that are not placed.

@@ -211,6 +211,6 @@ fn random_nests_keep_their_bits() {
     if seeds() == QUICK_SEEDS {
         let missing: Vec<_> = EXPECTED.iter().filter(|what| counts.count(what) == 0).collect();
         assert!(missing.is_empty(), "no seed reaches {missing:?}");
-        assert!(counts.forced_share() >= 0.8, "too few forced nests are optimized");
+        assert!(counts.forced_share() >= 0.8, "too few forced nests are transformed");
     }
 }

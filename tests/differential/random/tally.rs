@@ -52,7 +52,7 @@ impl Tally {
     }
 
     pub fn forced_share(&self) -> f64 {
-        self.count(OPTIMIZED) as f64 / self.count(FORCED) as f64
+        self.count(TRANSFORMED) as f64 / self.count(FORCED) as f64
     }
 }
 
