@@ -69,7 +69,8 @@ impl Choice {
     pub fn leave_source_order(&mut self, target: &Target) -> Result<()> {
         let model = self.model(target)?;
         let mut search = Search::new(&model);
-        search.restless = true;
+        // Tiles of the outermost loop alone would be the same order under another name.
+        (search.restless, search.bands) = (true, false);
         let Plan { tree, hidden, .. } = search.best(&self.scop.schedule.stmts(), 0)?;
         let cost = model.cost(&tree, 0) + hidden;
         (self.tree, self.cost, self.elapsed) = (tree, cost, cost);
