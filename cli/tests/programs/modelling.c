@@ -66,7 +66,14 @@ KERNEL void k_flat_copy(int h, int w, int *a, int *b) {
 }
 
 KERNEL void k_lift(int h, int w, int *a) {
-  FOR(y, h) for (int x = 2; x < w; x += 2) a[y * w + x] += a[y * w + x - 1] + a[y * w + x + 1];
+  FOR(y, h) for (int x = 2; x < w; x += 2) a[y * w + x] += a[y * w + x - 2] + a[y * w + x + 1];
+}
+
+KERNEL void k_hand_tiled(int n, int *a, int *b) {
+  for (int ii = 0; ii < n; ii += 12)
+    for (int jj = 0; jj < n; jj += 12)
+      for (int i = ii; i < ii + 12; i++)
+        for (int j = jj; j < jj + 12; j++) a[i * n + j] += b[j * n + i];
 }
 
 struct pair {
@@ -296,6 +303,8 @@ int main(void) {
   OLD(k_strides(11, 3, -3, A + 100, B));
   NEW(k_lift(9, 12, A));
   OLD(k_lift(9, 13, A));
+  NEW(k_hand_tiled(24, A, A + 24 * 24));
+  OLD(k_hand_tiled(20, A, B));
   NEW(k_walk(9, 12, A, B));
   OLD(k_walk(9, -3, A, B));
   NEW(k_narrow(20, 100, A));

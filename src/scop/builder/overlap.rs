@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::arrays::Footprint;
 use super::{Builder, Built, delinearize};
-use crate::expr::{Atom, Bounds, Cond, Expr, ParamId, Var};
-use crate::ir::{Block, Type};
+use crate::expr::{Atom, Bounds, Cond, Expr, ParamId, Term, Var};
+use crate::ir::Type;
 use crate::isl::{self, Set};
 use crate::scop::{
     Assumption, AssumptionKind, Extent, Param, ParamSource, Reason, RowTable, Rows, Storage,
@@ -95,6 +95,7 @@ impl Builder<'_> {
         let Storage::Memory { base, offset, strides } = &array.storage else {
             return Ok(Vec::new());
         };
+        let is_uneven = self.has_uneven_end(footprint)?;
         let (mut sides, mut occupied) = (Vec::new(), Cond::TRUE);
         for (dim, stride) in strides.iter().enumerate().skip(array.rows.iter().len()).rev() {
             let mut subscripts = Vec::new();
@@ -110,7 +111,7 @@ impl Builder<'_> {
             let is_row = footprint.written && dim > 0;
             if bounds.as_ref().is_some_and(|it| has_quotient(&it.low) || has_quotient(&it.high))
                 || is_row && subscripts.iter().any(|(_, it)| has_quotient(it))
-                || self.has_uneven_end(&subscripts)?
+                || is_uneven
             {
                 let exact = || exact_bounds(&self.values(&subscripts)?, &self.scop.context);
                 bounds = self.scop.ctx().with_budget(EXACT_BUDGET, exact).unwrap_or(bounds);
@@ -175,17 +176,14 @@ impl Builder<'_> {
         Ok(pointers.iter().map(behind).collect())
     }
 
-    /// Whether a subscript takes steps that may stop short of the bound, as under `i += 2`.
-    fn has_uneven_end(&self, subscripts: &[(Block, Expr)]) -> Built<bool> {
-        let steps = |expr: &Expr| {
-            expr.terms()
-                .iter()
-                .any(|term| term.coefficient.abs() > 1 && term.involves(Var::is_counter))
-        };
-        let blocks: BTreeSet<Block> =
-            subscripts.iter().filter(|(_, it)| steps(it)).map(|(block, _)| *block).collect();
-        for block in blocks {
-            if Cond::from_set(self.domain(block))?.exprs().into_iter().any(steps) {
+    /// Whether a loop around an access takes steps that may stop short of its bound, as `i += 2` does.
+    fn has_uneven_end(&self, footprint: &Footprint) -> Built<bool> {
+        let steps = |term: &Term| term.coefficient.abs() > 1 && term.involves(Var::is_counter);
+        let loops = &self.structure.loops;
+        let around: BTreeSet<_> = footprint.places.iter().filter_map(|it| loops.of(it.0)).collect();
+        for id in around {
+            let bounds = Cond::from_set(self.domain(loops.all[id].header))?;
+            if bounds.exprs().into_iter().flat_map(Expr::terms).any(steps) {
                 return Ok(true);
             }
         }
