@@ -206,9 +206,9 @@ impl Forest {
 #[cfg(test)]
 mod tests {
     use cranelift_entity::EntityRef;
+    use fastrand::Rng;
 
     use super::*;
-    use crate::ir::random::Random;
     use crate::ir::{Edge, Terminator};
 
     fn graph(successors: &[Vec<usize>]) -> Function {
@@ -247,10 +247,12 @@ mod tests {
     #[test]
     fn dominance_matches_its_definition_on_random_graphs() {
         for seed in 0..500 {
-            let mut random = Random::new(seed);
-            let count = 2 + random.below(14);
+            let mut random = Rng::with_seed(seed);
+            let count = 2 + random.usize(..14);
             let successors: Vec<Vec<usize>> = (0..count)
-                .map(|_| (0..1 + random.below(3)).map(|_| 1 + random.below(count - 1)).collect())
+                .map(|_| {
+                    (0..1 + random.usize(..3)).map(|_| 1 + random.usize(..count - 1)).collect()
+                })
                 .collect();
             let cfg = Cfg::new(&graph(&successors));
             let reachable = reached(&successors, None);

@@ -38,12 +38,23 @@ pub(super) fn clean_up(function: &mut Function, cfg: &Cfg, mut aliases: Aliases)
             data.terminator = Terminator::Unreachable;
         }
     }
-    alias_trivial_params(function, cfg, &mut aliases);
+    replace_aliases(function, cfg, &mut aliases);
+    let live = live_values(function);
+    sweep(function, |value| live.contains(value));
+}
+
+/// Replaces each block parameter that only ever gets one value by that value.
+pub(crate) fn remove_trivial_params(function: &mut Function) {
+    let mut aliases = Aliases::default();
+    replace_aliases(function, &Cfg::new(function), &mut aliases);
+    sweep(function, |value| aliases.0[value].is_none());
+}
+
+fn replace_aliases(function: &mut Function, cfg: &Cfg, aliases: &mut Aliases) {
+    alias_trivial_params(function, cfg, aliases);
     for block in cfg.rpo() {
         function.map_uses(*block, |value| aliases.resolve(value));
     }
-    let live = live_values(function);
-    sweep(function, &live);
 }
 
 /// The arguments that the edges pass to each block parameter.
@@ -118,17 +129,17 @@ fn live_values(function: &Function) -> EntitySet<Value> {
     live
 }
 
-fn sweep(function: &mut Function, live: &EntitySet<Value>) {
+fn sweep(function: &mut Function, is_live: impl Fn(Value) -> bool) {
     let mut kept = SecondaryMap::new();
     for (block, data) in function.blocks.iter_mut() {
-        kept[block] = data.params.iter().map(|&param| live.contains(param)).collect::<Vec<_>>();
-        data.params.retain(|&param| live.contains(param));
+        kept[block] = data.params.iter().map(|&param| is_live(param)).collect::<Vec<_>>();
+        data.params.retain(|&param| is_live(param));
         for (index, &param) in data.params.iter().enumerate() {
             function.values[param].def = ValueDef::Param(block, index);
         }
         data.insts.retain(|&inst| {
             let inst = &function.insts[inst];
-            !only_gives_a_value(&inst.op) || inst.result.is_some_and(|value| live.contains(value))
+            !only_gives_a_value(&inst.op) || inst.result.is_some_and(&is_live)
         });
     }
     for edge in function.blocks.values_mut().flat_map(|block| block.terminator.parts_mut().1) {

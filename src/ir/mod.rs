@@ -15,8 +15,6 @@ mod names;
 mod op;
 mod parse;
 mod print;
-#[cfg(test)]
-pub(crate) mod random;
 mod structured;
 mod syntax;
 mod types;
@@ -26,6 +24,7 @@ pub use builder::{Builder, Variable};
 pub(crate) use c::is_c_identifier;
 pub use c::{EmitError, emit_c};
 pub use cfg::Cfg;
+pub(crate) use cleanup::remove_trivial_params;
 pub use directives::{BadDirective, Directives};
 pub use function::{
     Block, BlockData, Edge, Function, Inst, InstData, LoopHints, Module, SourceLoc, Terminator,

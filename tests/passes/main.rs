@@ -6,6 +6,4 @@ mod layers;
 mod manager;
 mod nests;
 mod properties;
-#[path = "../../src/ir/random.rs"]
-mod random;
 mod support;

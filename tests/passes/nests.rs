@@ -1,9 +1,8 @@
 //! Random loop nests, rich in what the passes look for: accumulators, hoisted and carried values,
 //! scratch rows, repeated stores and rotated loops. Their data are integers, so every fault shows.
 
+use fastrand::Rng;
 use polyloom::ir::{BinaryOp, Builder, Function, IntCmp, Mem, Type, Value, Variable};
-
-use crate::random::Random;
 
 const ROW: i64 = 16;
 const MAX_DEPTH: usize = 3;
@@ -28,7 +27,7 @@ struct Shape {
 }
 
 struct Generator {
-    random: Random,
+    random: Rng,
     b: Builder,
     scalars: [Variable; 3],
     counters: Vec<Value>,
@@ -41,7 +40,8 @@ pub fn nest(seed: u64, size: usize) -> Function {
     let params = [Type::I64, Type::I64, Type::PTR, Type::PTR, Type::PTR];
     let mut b = Builder::new("f", &params, &[Type::I64]);
     let scalars = [(); 3].map(|()| b.variable(Type::I64));
-    let mut g = Generator { random: Random::new(seed), b, scalars, counters: vec![], room: size };
+    let mut g =
+        Generator { random: Rng::with_seed(seed), b, scalars, counters: vec![], room: size };
     g.in_loop(Shape { bound: 0, rotated: false }, &mut Generator::block);
     let result = if g.chance(4) { g.b.get(scalars[0]) } else { g.int(0) };
     g.b.ret(&[result]);
@@ -50,7 +50,7 @@ pub fn nest(seed: u64, size: usize) -> Function {
 
 impl Generator {
     fn chance(&mut self, one_in: usize) -> bool {
-        self.random.below(one_in) == 0
+        self.random.usize(..one_in) == 0
     }
 
     fn int(&mut self, value: i64) -> Value {
@@ -58,11 +58,11 @@ impl Generator {
     }
 
     fn shape(&mut self) -> Shape {
-        Shape { bound: self.random.below(4), rotated: self.chance(2) }
+        Shape { bound: self.random.usize(..4), rotated: self.chance(2) }
     }
 
     fn scalar(&mut self) -> Variable {
-        self.scalars[self.random.below(self.scalars.len())]
+        self.scalars[self.random.usize(..self.scalars.len())]
     }
 
     fn in_loop(&mut self, shape: Shape, body: &mut dyn FnMut(&mut Generator)) {
@@ -98,12 +98,12 @@ impl Generator {
     }
 
     fn subscript(&mut self, depth: usize) -> Subscript {
-        let counter = if self.chance(4) { self.random.below(self.counters.len()) } else { depth };
+        let counter = if self.chance(4) { self.random.usize(..self.counters.len()) } else { depth };
         ((!self.chance(8)).then_some(counter), self.chance(4).into())
     }
 
     fn element(&mut self) -> Element {
-        let (array, depth) = (2 + self.random.below(3), self.counters.len() - 1);
+        let (array, depth) = (2 + self.random.usize(..3), self.counters.len() - 1);
         let row =
             if array == SCRATCH { (None, 0) } else { self.subscript(depth.saturating_sub(1)) };
         Element { array, row, column: self.subscript(depth) }
@@ -133,7 +133,7 @@ impl Generator {
 
     fn operand(&mut self) -> Value {
         let (scalar, element) = (self.scalar(), self.element());
-        match self.random.below(8) {
+        match self.random.usize(..8) {
             0 => self.int(7),
             1 => self.counters[self.counters.len() - 1],
             2 | 3 => self.b.get(scalar),
@@ -143,7 +143,7 @@ impl Generator {
 
     /// `value` combined with something else.
     fn mix(&mut self, value: Value) -> Value {
-        let op = [BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor][self.random.below(3)];
+        let op = [BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor][self.random.usize(..3)];
         let (other, element) = (self.operand(), self.element());
         let (loaded, odd) = (self.load(element), self.int(0x9e37_79b1));
         let scaled = self.b.binary(BinaryOp::Mul, loaded, odd);
@@ -157,7 +157,7 @@ impl Generator {
     }
 
     fn block(&mut self) {
-        for _ in 0..1 + self.random.below(3) {
+        for _ in 0..1 + self.random.usize(..3) {
             self.piece();
         }
     }
@@ -173,7 +173,7 @@ impl Generator {
         let Some(room) = self.room.checked_sub(1) else { return };
         self.room = room;
         let (scalar, element, shape) = (self.scalar(), self.element(), self.shape());
-        match self.random.below(if self.counters.len() < MAX_DEPTH { 14 } else { 6 }) {
+        match self.random.usize(..if self.counters.len() < MAX_DEPTH { 14 } else { 6 }) {
             0 | 1 => {
                 let value = self.value();
                 self.store(element, value);
@@ -207,7 +207,7 @@ impl Generator {
         let test = if self.chance(2) {
             self.b.icmp(IntCmp::Slt, value, zero)
         } else {
-            self.b.icmp(IntCmp::Sgt, self.counters[self.random.below(self.counters.len())], zero)
+            self.b.icmp(IntCmp::Sgt, self.counters[self.random.usize(..self.counters.len())], zero)
         };
         let [then, join] = [(); 2].map(|()| self.b.new_block());
         self.b.branch(test, then, join);

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use fastrand::Rng;
+
 use crate::nests::nest;
-use crate::random::Random;
 use crate::support::{compare, forced, seeds, story, transform};
 
 const PASSES: [&str; 8] = [
@@ -43,10 +44,10 @@ fn each_pass_alone_keeps_the_results() {
 fn passes_in_random_orders_keep_the_results() {
     let mut changed = BTreeSet::new();
     for seed in seeds(100) {
-        let mut random = Random::new(seed);
-        let mut passes: Vec<&str> = (0..5).map(|_| PASSES[random.below(PASSES.len())]).collect();
-        if random.below(3) == 0 {
-            passes.insert(3 + random.below(3), "schedule");
+        let mut random = Rng::with_seed(seed);
+        let mut passes: Vec<&str> = (0..5).map(|_| PASSES[random.usize(..PASSES.len())]).collect();
+        if random.usize(..3) == 0 {
+            passes.insert(3 + random.usize(..3), "schedule");
         }
         changed.extend(check(seed + 1000, &passes.join(",")));
     }

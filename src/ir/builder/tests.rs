@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
-use crate::ir::random::Random;
+use fastrand::Rng;
+
 use crate::ir::{
     BinaryOp, Builder, CastOp, Effects, Function, IntCmp, Machine, MachineSettings, Mem, Module,
     Type, Value, parse, verify,
@@ -20,14 +21,14 @@ struct Plan {
 }
 
 /// Any graph, so also irreducible loops, double edges and unreachable blocks.
-fn random_program(random: &mut Random) -> Vec<Plan> {
-    let count = 1 + random.below(10);
+fn random_program(random: &mut Rng) -> Vec<Plan> {
+    let count = 1 + random.usize(..10);
     let mut plan = |_| Plan {
-        assignments: (0..random.below(3))
-            .map(|_| [(); 3].map(|()| random.below(VARIABLES)))
+        assignments: (0..random.usize(..3))
+            .map(|_| [(); 3].map(|()| random.usize(..VARIABLES)))
             .collect(),
-        tested: random.below(VARIABLES),
-        next: [random.below(count), random.below(count)],
+        tested: random.usize(..VARIABLES),
+        next: [random.usize(..count), random.usize(..count)],
     };
     (0..count).map(&mut plan).collect()
 }
@@ -46,7 +47,7 @@ fn evaluate(program: &[Plan], input: u64) -> Vec<u64> {
     variables[..2].to_vec()
 }
 
-fn build(program: &[Plan], random: &mut Random) -> Function {
+fn build(program: &[Plan], random: &mut Rng) -> Function {
     let mut b = Builder::new("f", &[Type::I64], &[Type::I64; 2]);
     let variables = [(); VARIABLES].map(|()| b.variable(Type::I64));
     let steps = b.variable(Type::I64);
@@ -62,7 +63,7 @@ fn build(program: &[Plan], random: &mut Random) -> Function {
 
     let mut unfilled: Vec<usize> = (0..program.len()).collect();
     while !unfilled.is_empty() {
-        let index = unfilled.swap_remove(random.below(unfilled.len()));
+        let index = unfilled.swap_remove(random.usize(..unfilled.len()));
         let (plan, go_on) = (&program[index], b.new_block());
         b.switch_to(blocks[index]);
         for &[to, x, y] in &plan.assignments {
@@ -109,7 +110,7 @@ fn assert_tidy(function: &Function) {
 #[test]
 fn random_programs_compute_what_direct_evaluation_does() {
     for seed in 0..400 {
-        let mut random = Random::new(seed);
+        let mut random = Rng::with_seed(seed);
         let program = random_program(&mut random);
         let function = build(&program, &mut random);
         assert_tidy(&function);
@@ -118,7 +119,7 @@ fn random_programs_compute_what_direct_evaluation_does() {
         assert_eq!(reread.to_string(), text);
         for module in [Module { functions: vec![function] }, reread] {
             let mut machine = Machine::new(&module, MachineSettings::default()).unwrap();
-            for input in [random.bits(), random.bits()] {
+            for input in [random.u64(..), random.u64(..)] {
                 let results = machine.call("f", &[input]).unwrap();
                 assert_eq!(results, evaluate(&program, input), "seed {seed}\n{text}");
             }

@@ -1,5 +1,6 @@
+use fastrand::Rng;
+
 use super::parse;
-use crate::ir::random::Random;
 use crate::ir::syntax::{is_name_char, mnemonic};
 use crate::ir::{
     BinaryOp, Builder, CastOp, Flags, FloatCmp, IntCmp, Op, OverflowOp, TernaryOp, Type, UnaryOp,
@@ -46,12 +47,12 @@ fn every_named_operation_and_flag_reads_back() {
 
 #[test]
 fn constants_keep_their_bits() {
-    let mut random = Random::new(1);
+    let mut random = Rng::with_seed(1);
     for ty in [Type::I1, Type::I8, Type::I32, Type::I64, Type::F32, Type::F64, Type::PTR] {
         for _ in 0..300 {
             // Shifts give subnormals, and their complements give NaNs.
-            let small = ty.truncate(random.bits()) >> random.below(ty.bits() as usize);
-            let bits = ty.truncate(if random.below(2) == 0 { small } else { !small });
+            let small = ty.truncate(random.u64(..)) >> random.usize(..ty.bits() as usize);
+            let bits = ty.truncate(if random.usize(..2) == 0 { small } else { !small });
             let mut b = Builder::new("f", &[], &[ty]);
             let constant = b.function_mut().constant(ty, bits);
             b.ret(&[constant]);
@@ -139,18 +140,18 @@ fn errors_give_the_line_and_the_cause() {
 }
 
 /// Replaces, deletes or inserts a word or a character.
-fn mutate(text: &str, random: &mut Random) -> String {
-    let by_word = random.below(4) > 0;
+fn mutate(text: &str, random: &mut Rng) -> String {
+    let by_word = random.usize(..4) > 0;
     let ends_piece = |c: char| !by_word || !c.is_alphanumeric();
     let mut pieces: Vec<&str> = text.split_inclusive(ends_piece).collect();
     let extras = ["[", "(", "\\", "\u{e9}", "x0", "-", "e", "99999999999999999999", "[%i]", "\r"];
-    let piece = match random.below(8) {
-        0 => extras[random.below(extras.len())],
+    let piece = match random.usize(..8) {
+        0 => extras[random.usize(..extras.len())],
         1 | 2 => "",
-        _ => pieces[random.below(pieces.len())],
+        _ => pieces[random.usize(..pieces.len())],
     };
-    let at = random.below(pieces.len());
-    pieces.splice(at..at + random.below(2), [piece]);
+    let at = random.usize(..pieces.len());
+    pieces.splice(at..at + random.usize(..2), [piece]);
     pieces.concat()
 }
 
@@ -158,7 +159,7 @@ fn mutate(text: &str, random: &mut Random) -> String {
 fn mutated_text_is_rejected_or_prints_to_a_fixed_point() {
     let (mut valid, mut invalid, mut rejected) = (0, 0, 0);
     for seed in 0..100 {
-        let mut random = Random::new(seed);
+        let mut random = Rng::with_seed(seed);
         let mut text = EVERYTHING.to_owned();
         for _ in 0..40 {
             let mutant = mutate(&text, &mut random);

@@ -13,7 +13,7 @@ use super::Detector;
 use crate::Region;
 use crate::ir::{
     BinaryOp, Block, Callee, CastOp, Edge, Effects, Flags, Function, InstData, IntCmp, Op,
-    Terminator, Type, Value, ValueDef,
+    Terminator, Type, Value, ValueData, ValueDef, remove_trivial_params,
 };
 
 /// How many operations back from the region its inputs are followed.
@@ -51,7 +51,7 @@ pub(super) fn extract(detector: &Detector, region: &mut Region) -> Function {
     copier.copy_blocks();
     let Copier { mut copy, inputs, .. } = copier;
     region.inputs = inputs;
-    drop_trivial_params(&mut copy);
+    remove_trivial_params(&mut copy);
     copy
 }
 
@@ -125,8 +125,7 @@ impl Copier<'_> {
             return self.value(constant, PULL_DEPTH);
         }
         let param = self.copy.add_param(entry, data.ty);
-        self.copy.values[param] =
-            crate::ir::ValueData { def: self.copy.values[param].def, ..data.clone() };
+        self.copy.values[param] = ValueData { def: self.copy.values[param].def, ..data.clone() };
         self.inputs.push(value);
         param
     }
@@ -270,55 +269,5 @@ impl Copier<'_> {
             Terminator::Jump(Edge { to: self.blocks[&header], args });
         self.gathering.insert((header, repeating), block);
         block
-    }
-}
-
-/// Replaces each block parameter that only ever gets one value by that value.
-fn drop_trivial_params(function: &mut Function) {
-    let mut same: HashMap<Value, Value> = HashMap::new();
-    let resolve = |same: &HashMap<Value, Value>, value| {
-        std::iter::successors(Some(value), |value| same.get(value).copied()).last().unwrap_or(value)
-    };
-    let edges: Vec<Edge> =
-        function.blocks.values().flat_map(|block| block.terminator.edges().to_vec()).collect();
-    let mut passed: HashMap<Value, Vec<Value>> = HashMap::new();
-    for edge in &edges {
-        for (&param, &arg) in function.blocks[edge.to].params.iter().zip(&edge.args) {
-            passed.entry(param).or_default().push(arg);
-        }
-    }
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for param in function.blocks.values().skip(1).flat_map(|block| &block.params) {
-            let mut args =
-                passed[param].iter().map(|&arg| resolve(&same, arg)).filter(|arg| arg != param);
-            if let Some(only) = args
-                .next()
-                .filter(|&first| !same.contains_key(param) && args.all(|arg| arg == first))
-            {
-                same.insert(*param, only);
-                changed = true;
-            }
-        }
-    }
-    let params: Vec<Vec<Value>> =
-        function.blocks.values().map(|block| block.params.clone()).collect();
-    for inst in function.insts.values_mut() {
-        inst.args.iter_mut().for_each(|arg| *arg = resolve(&same, *arg));
-    }
-    for (id, block) in function.blocks.iter_mut() {
-        let (operands, edges) = block.terminator.parts_mut();
-        operands.iter_mut().for_each(|operand| *operand = resolve(&same, *operand));
-        for edge in edges {
-            let pairs = params[edge.to.as_u32() as usize].iter().zip(&edge.args);
-            edge.args = pairs
-                .filter(|(param, _)| !same.contains_key(param))
-                .map(|(_, &arg)| resolve(&same, arg))
-                .collect();
-        }
-        block.params.retain(|param| !same.contains_key(param));
-        for (position, &param) in block.params.iter().enumerate() {
-            function.values[param].def = ValueDef::Param(id, position);
-        }
     }
 }
