@@ -11,7 +11,7 @@ impl Loop {
     /// from a hull, which knows nothing of quotients.
     fn tightened(mut self) -> Loop {
         let Ast::If(cond, then, otherwise) = &*self.body else { return self };
-        if !matches!(&**otherwise, Ast::Block(parts) if parts.is_empty()) {
+        if !otherwise.is_empty() {
             return self;
         }
         let mut left = Vec::new();
@@ -42,9 +42,7 @@ impl Lowering {
     ) -> Result<Option<Box<(Loop, Cond)>>> {
         let loops = |stmt: &StmtId| &self.scop.stmts[*stmt].loops;
         let stmts = body.stmts();
-        if body.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_)))
-            || stmts.iter().any(|stmt| loops(stmt) != loops(&stmts[0]))
-        {
+        if !body.is_straight() || stmts.iter().any(|stmt| loops(stmt) != loops(&stmts[0])) {
             return Ok(None);
         }
         let domains = stmts
@@ -68,7 +66,7 @@ impl Lowering {
         let mut each = Loop { counter, low: bounds.low, high: bounds.high, body }.tightened();
         let mut occupied = bounds.occupied;
         if let Ast::If(cond, then, otherwise) = &*each.body
-            && matches!(&**otherwise, Ast::Block(parts) if parts.is_empty())
+            && otherwise.is_empty()
             && !cond.vars().contains(&counter)
         {
             occupied = Cond::all([occupied, cond.clone()]);

@@ -86,10 +86,8 @@ pub(super) fn lower(scop: &Scop) -> Result<IslAst> {
     };
     let root = lowering.node(&scop.schedule, &scope)?;
     let worthwhile = worth::of_region(scop, &scope)?;
-    let is_shared =
-        |node: &Tree| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. });
     let wants_threads =
-        if scop.schedule.any(&is_shared) { worth::of_runtime(scop, &scope)? } else { false.into() };
+        if scop.schedule.has_threads() { worth::of_runtime(scop, &scope)? } else { false.into() };
     let Lowering { scop, setup, layouts, locals, .. } = lowering;
     let ast = IslAst { scop, setup, layouts, root, worthwhile, wants_threads, locals };
     range::check(&ast)?;
@@ -290,7 +288,7 @@ impl Lowering {
             limits.push(Expr::max_of([Expr::from(budget / multiple).div_by(&shared), 1.into()]));
         }
         // Only a buffer's size, or another tile's, gains from knowing that the range is short.
-        if size.budget.is_none() || body.any(&|node| matches!(node, Tree::Pack(..))) {
+        if size.budget.is_none() || body.has_pack() {
             limits.push(self.whole_extent(member)?.ceil_div(multiple));
         }
         let size = self.precompute(Expr::min_of(limits) * multiple);

@@ -250,6 +250,11 @@ impl Ast {
     /// Nothing.
     pub const EMPTY: Ast = Ast::Block(Vec::new());
 
+    /// Whether this is [`Ast::EMPTY`].
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Ast::Block(parts) if parts.is_empty())
+    }
+
     /// This, only if `cond` holds.
     pub fn only_if(self, cond: Cond) -> Ast {
         if cond.is_true() { self } else { Ast::If(cond, Box::new(self), Box::new(Ast::EMPTY)) }

@@ -70,7 +70,7 @@ impl Ast {
         };
         writeln!(f, "{indent}{opening}")?;
         for (position, child) in self.children().into_iter().enumerate() {
-            if position > 0 && !matches!(child, Ast::Block(parts) if parts.is_empty()) {
+            if position > 0 && !child.is_empty() {
                 writeln!(f, "{indent}}} else {{")?;
             }
             child.write(f, depth + 1)?;

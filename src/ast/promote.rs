@@ -8,7 +8,7 @@ use super::lower::{Lowering, Part, Scope};
 use crate::expr::{Cond, Expr};
 use crate::ir::{CastOp, IntCmp, Op, Type};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{Assignment, LoopKind, Node, NodeId, Place, StmtId, Tree};
+use crate::scop::{Assignment, Node, NodeId, Place, StmtId, Tree};
 
 /// The statements to run before and after a tree, and the scope for all three.
 type Promotion = (Vec<Tree>, Vec<Tree>, Scope);
@@ -21,10 +21,7 @@ impl Lowering {
 
     /// The places, each with a statement that writes it, that a loop in `tree` writes again and again.
     fn accumulators(&self, tree: &Tree, scope: &Scope) -> Vec<(StmtId, Place)> {
-        let is_special = |node: &Tree| {
-            !matches!(node, Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _))
-        };
-        if scope.in_new_loop || tree.any(&is_special) {
+        if scope.in_new_loop || !tree.is_plain() {
             return Vec::new();
         }
         let mut found: Vec<(StmtId, Place)> = Vec::new();

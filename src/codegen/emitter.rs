@@ -1,4 +1,4 @@
-//! The state of code generation within one function, and structured control flow.
+//! The state of code generation within one function.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,9 +9,7 @@ use super::threads::{Team, Threads};
 use crate::Target;
 use crate::ast::IslAst;
 use crate::expr::{Cond, Expr, ParamId, Var};
-use crate::ir::{
-    BinaryOp, Builder, Effects, Flags, Function, IntCmp, Mem, Op, Type, Value, Variable,
-};
+use crate::ir::{BinaryOp, Builder, Flags, Function, IntCmp, Op, Type, Value, Variable};
 use crate::scop::ArrayId;
 
 /// What all functions of one region share.
@@ -92,7 +90,7 @@ pub(super) struct Emitter<'a, 'u> {
     pub threads: Option<Threads>,
     /// Set in the part of a team's code that all its threads run.
     pub team: Option<Team>,
-    pub dummy: Option<Value>,
+    dummy: Option<Value>,
     pub squares: Option<Squares>,
     /// Strided stores that wait for their neighbours.
     pub held: Vec<Held>,
@@ -247,129 +245,8 @@ impl<'a, 'u> Emitter<'a, 'u> {
         self.pure(Op::Shuffle(lanes), Flags::NONE, &pair, ty)
     }
 
-    /// Emits code that does not always run, or that runs again.
-    pub fn nested<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
-        self.frames.push(Frame::default());
-        self.loaded.clear();
-        let result = emit(self);
-        self.loaded.clear();
-        self.frames.pop();
-        result
-    }
-
-    pub fn if_else(
-        &mut self,
-        cond: Value,
-        then: impl FnOnce(&mut Self),
-        otherwise: impl FnOnce(&mut Self),
-    ) {
-        let [yes, no, after] = [(); 3].map(|()| self.b.new_block());
-        self.b.branch(cond, yes, no);
-        self.b.switch_to(yes);
-        self.nested(then);
-        self.b.jump(after);
-        self.b.switch_to(no);
-        self.nested(otherwise);
-        self.b.jump(after);
-        self.b.switch_to(after);
-    }
-
-    /// Emits `then`, under `cond` if there is one.
-    pub fn only_if(&mut self, cond: Option<Value>, then: impl FnOnce(&mut Self)) {
-        match cond {
-            Some(cond) => self.if_else(cond, then, |_| {}),
-            None => then(self),
-        }
-    }
-
-    /// The value of `compute` if `cond` holds, and else zero.
-    pub fn value_if(
-        &mut self,
-        cond: Option<Value>,
-        ty: Type,
-        compute: impl FnOnce(&mut Self) -> Value,
-    ) -> Value {
-        let (result, zero) = (self.b.variable(ty), self.b.function_mut().constant(ty, 0));
-        self.b.set(result, zero);
-        self.only_if(cond, |this| {
-            let value = compute(this);
-            this.b.set(result, value);
-        });
-        self.b.get(result)
-    }
-
-    /// Runs `body`, which returns whether to run it again.
-    pub fn repeat(&mut self, unroll: Option<u32>, body: impl FnOnce(&mut Self) -> Value) {
-        let [header, after] = [(); 2].map(|()| self.b.new_block());
-        self.b.function_mut().blocks[header].hints.unroll = unroll;
-        self.b.jump(header);
-        self.b.switch_to(header);
-        let again = self.nested(body);
-        self.b.branch(again, header, after);
-        self.b.switch_to(after);
-    }
-
-    /// `for (; counter <= last; counter += step) body(counter)`
-    pub fn advance(
-        &mut self,
-        counter: Variable,
-        last: Value,
-        step: Value,
-        unroll: Option<u32>,
-        body: impl FnOnce(&mut Self, Value),
-    ) {
-        let first = self.b.get(counter);
-        let runs = self.compare(IntCmp::Sle, first, last);
-        self.only_if(Some(runs), |this| {
-            this.repeat(unroll, |this| {
-                let current = this.b.get(counter);
-                body(this, current);
-                let next =
-                    this.pure(Op::Binary(BinaryOp::Add), Flags::NSW, &[current, step], Type::I64);
-                this.b.set(counter, next);
-                this.compare(IntCmp::Sle, next, last)
-            });
-        });
-    }
-
-    /// A variable that starts as `first`.
-    pub fn counter(&mut self, first: &Expr) -> Variable {
-        let (counter, first) = (self.b.variable(Type::I64), self.expr(first));
-        self.b.set(counter, first);
-        counter
-    }
-
-    /// `for (i = first; i <= last; i += step) body(i)`
-    pub fn count(
-        &mut self,
-        first: &Expr,
-        last: &Expr,
-        step: &Expr,
-        unroll: Option<u32>,
-        body: impl FnOnce(&mut Self, Value),
-    ) {
-        let (counter, last, step) = (self.counter(first), self.expr(last), self.expr(step));
-        self.advance(counter, last, step, unroll, body);
-    }
-
-    /// Emits calls to a runtime library, which may change `errno` even when they succeed.
-    pub fn keeping_errno<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        if !self.unit.target.hosted {
-            return calls(self);
-        }
-        let errno = self.errno_address();
-        let saved = self.b.load(Type::I32, errno, Mem::aligned(4));
-        let result = calls(self);
-        self.b.store(errno, saved, Mem::aligned(4));
-        result
-    }
-
-    pub fn errno_address(&mut self) -> Value {
-        self.call("__errno_location", &[], Type::PTR)
-    }
-
-    /// A call to the C library or the OpenMP runtime.
-    pub fn call(&mut self, name: &str, args: &[Value], ty: Type) -> Value {
-        self.b.call(name, Effects::Any, args, Some(ty)).expect("a call with a type has a result")
+    /// Where a scalar access that is masked off goes instead, which needs no branch.
+    pub fn dummy_slot(&mut self) -> Value {
+        *self.dummy.get_or_insert_with(|| self.b.stack_slot(8))
     }
 }

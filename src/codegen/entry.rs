@@ -6,10 +6,8 @@ use super::emitter::{Emitter, Unit};
 use super::threads::Threads;
 use crate::ast::{Base, IslAst, Layout};
 use crate::expr::{Cond, Expr, ParamId, Var};
-use crate::ir::{
-    BinaryOp, Block, CastOp, Effects, Flags, Function, IntCmp, Mem, Op, Type, UnaryOp, Value,
-};
-use crate::scop::{ArrayId, MAX_PARAM_BITS, ParamSource, Place, Scop, Storage, Tree};
+use crate::ir::{BinaryOp, Block, CastOp, Flags, Function, Mem, Op, Type, UnaryOp, Value};
+use crate::scop::{ArrayId, MAX_PARAM_BITS, ParamSource, Place, Scop, Storage};
 
 /// Sizes that need more scratch memory than this run the original.
 const MAX_SCRATCH_BYTES: i64 = 256 << 20;
@@ -70,7 +68,7 @@ pub(super) fn run(unit: &mut Unit, gated: bool, always: bool) -> Function {
     emitter.node(&ast.root);
     emitter.store_outputs(emitter.b.param(scop.inputs.len()));
     if let Some(memory) = memory {
-        emitter.keeping_errno(|this| this.b.call("free", Effects::Any, &[memory], None));
+        emitter.free(memory);
     }
     for (block, ran) in [(emitter.b.current(), 1), (give_up, 0)] {
         emitter.b.switch_to(block);
@@ -85,9 +83,8 @@ impl Emitter<'_, '_> {
     pub(super) fn insist(&mut self, cond: &Cond, give_up: Block) {
         let (holds, no) = (self.cond(cond), self.b.int(Type::I1, 0));
         let overflowed = self.overflowed.as_mut().map_or(no, |flag| std::mem::replace(flag, no));
-        let (fine, next) = (self.select(overflowed, no, holds), self.b.new_block());
-        self.b.branch(fine, next, give_up);
-        self.b.switch_to(next);
+        let fine = self.select(overflowed, no, holds);
+        self.go_on_if(fine, give_up);
     }
 
     /// Each assumption is checked before the first operation that may trap and that it can precede.
@@ -168,11 +165,7 @@ impl Emitter<'_, '_> {
         }
         let [shared, private] = sizes;
         let (mut total, mut errnos_start) = (&shared + line, None);
-        if ast
-            .scop
-            .schedule
-            .any(&|node| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. }))
-        {
+        if ast.scop.schedule.has_threads() {
             // A size that overflows only makes this guess wrong.
             let checking = self.overflowed.take();
             let wanted = self
@@ -198,11 +191,7 @@ impl Emitter<'_, '_> {
         if starts.is_empty() && errnos_start.is_none() {
             return None;
         }
-        let (total, null) = (self.expr(&total), self.b.function_mut().constant(Type::PTR, 0));
-        let memory = self.keeping_errno(|this| this.call("malloc", &[total], Type::PTR));
-        let (granted, next) = (self.compare(IntCmp::Ne, memory, null), self.b.new_block());
-        self.b.branch(granted, next, give_up);
-        self.b.switch_to(next);
+        let memory = self.malloc(&total, give_up);
         let (address, zero, low_bits) =
             (self.b.cast(CastOp::PtrToInt, memory, Type::I64), self.int(0), self.int(line - 1));
         let negated = self.binary(BinaryOp::Sub, zero, address);

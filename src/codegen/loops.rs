@@ -77,7 +77,7 @@ impl Emitter<'_, '_> {
     }
 
     fn guarded(&mut self, cond: &Cond, body: &Ast) {
-        if !matches!(body, Ast::Block(parts) if parts.is_empty()) {
+        if !body.is_empty() {
             self.with_copies(
                 |copy| copy.guards.push(Guard { cond: copy.resolve_cond(cond), kind: Cut::Any }),
                 |this| this.node(body),

@@ -1,6 +1,4 @@
 //! Reads and writes of places, in registers and in memory.
-//!
-//! A scalar access that is masked off goes to a dummy stack slot instead, which needs no branch.
 
 use cranelift_entity::EntityRef;
 
@@ -301,7 +299,7 @@ impl Emitter<'_, '_> {
     fn guarded_pointer(&mut self, at: &Address, lane: u16, on: Option<Value>) -> (Value, Mem) {
         let pointer = self.pointer(at, lane);
         let Some(on) = on else { return (pointer, at.mem) };
-        let dummy = *self.dummy.get_or_insert_with(|| self.b.stack_slot(8));
+        let dummy = self.dummy_slot();
         (self.select(on, pointer, dummy), Mem::aligned(at.mem.align))
     }
 

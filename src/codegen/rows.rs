@@ -2,7 +2,7 @@
 
 use super::emitter::Emitter;
 use crate::expr::{Cond, Expr, Var};
-use crate::ir::{self, BinaryOp, Block, CastOp, Effects, Flags, IntCmp, Mem, Op, Type, Value};
+use crate::ir::{self, BinaryOp, Block, CastOp, Flags, Mem, Op, Type, Value};
 use crate::scop::{Extent, RowTable, Rows};
 
 const ENTRY_BYTES: i64 = 16;
@@ -43,7 +43,7 @@ impl Emitter<'_, '_> {
                         true => self.lane_of(mask, lane),
                         false => self.any_lane(mask),
                     };
-                    let dummy = *self.dummy.get_or_insert_with(|| self.b.stack_slot(8));
+                    let dummy = self.dummy_slot();
                     entry = self.select(on, entry, dummy);
                 }
                 // Nothing writes a table, so one load serves all, and loops can hoist it.
@@ -78,13 +78,7 @@ impl Emitter<'_, '_> {
         self.insist(&Cond::all([Cond::le(&count, MAX_ROWS), is_worthwhile]), give_up);
 
         let checking = self.overflowed.take();
-        let (size, null) = (
-            self.expr(&((&count + 1) * ENTRY_BYTES)),
-            self.b.function_mut().constant(Type::PTR, 0),
-        );
-        let list = self.keeping_errno(|this| this.call("malloc", &[size], Type::PTR));
-        let granted = self.compare(IntCmp::Ne, list, null);
-        self.go_on_if(granted, give_up);
+        let list = self.malloc(&((&count + 1) * ENTRY_BYTES), give_up);
         for (extent, (before, rows, start, tag)) in extents.iter().zip(counts) {
             self.count(&0.into(), &(rows - 1), &1.into(), Some(1), |this, row| {
                 let (row, mut start) = (Expr::from(this.name(row)), this.expr(&start));
@@ -107,15 +101,9 @@ impl Emitter<'_, '_> {
         let count = self.expr(&count);
         let apart = self.call(&sweep.name, &[list, count], Type::I1);
         self.unit.helpers.push(sweep);
-        self.keeping_errno(|this| this.b.call("free", Effects::Any, &[list], None));
+        self.free(list);
         self.go_on_if(apart, give_up);
         self.overflowed = checking;
-    }
-
-    fn go_on_if(&mut self, holds: Value, give_up: Block) {
-        let next = self.b.new_block();
-        self.b.branch(holds, next, give_up);
-        self.b.switch_to(next);
     }
 
     fn table_entry(&mut self, table: &RowTable, row: &Expr) -> Value {

@@ -196,7 +196,7 @@ impl Emitter<'_, '_> {
                 let offset = this.lane_of(args[1], lane);
                 let mut pointer = this.b.ptr_add(args[0], offset);
                 if let Some(on) = mask.map(|mask| this.lane_of(mask, lane)) {
-                    let dummy = *this.dummy.get_or_insert_with(|| this.b.stack_slot(8));
+                    let dummy = this.dummy_slot();
                     pointer = this.select(on, pointer, dummy);
                 }
                 this.b.load(ty, pointer, crate::ir::Mem::aligned(1))

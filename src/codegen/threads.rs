@@ -80,7 +80,7 @@ impl Emitter<'_, '_> {
     /// Serial code in a team.
     pub fn on_first_thread(&mut self, ast: &Ast) {
         let team = self.team.take();
-        if let Some(team) = team.filter(|_| !matches!(ast, Ast::Block(parts) if parts.is_empty())) {
+        if let Some(team) = team.filter(|_| !ast.is_empty()) {
             self.enter_phase(team, &1.into(), |this| this.node(ast));
         }
         self.team = team;

@@ -1,7 +1,7 @@
 //! Cuts a group into boxes along a band: members along which no dependence goes backwards.
 
 use super::cost::Model;
-use super::directions::{Depths, each, outer};
+use super::directions::{Depths, each, outer, same_iteration};
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr, Var};
 use crate::isl::{NodeKind, Result, ScheduleConstraints, Set, UnionMap, UnionSet};
@@ -24,10 +24,7 @@ impl Search<'_> {
         let deepest = group.iter().map(depth).max().unwrap_or(0);
         let loops = outer(deepest) & !placed;
         // Tiles inside a permuted nest would only repeat what is tried around it.
-        if loops.count_ones() < 2
-            || placed & (placed + 1) != 0
-            || best.tree.any(&|node| matches!(node, Tree::Pack(..)))
-        {
+        if loops.count_ones() < 2 || placed & (placed + 1) != 0 || best.tree.has_pack() {
             return Ok(());
         }
         let heavy: Vec<StmtId> =
@@ -38,8 +35,7 @@ impl Search<'_> {
         };
         let is_fed = model.graph.open(group, placed).any(|edge| !edge.dependence.accumulates);
         let has_blocks = is_one_cycle && is_fed && heavy.iter().all(accumulates);
-        let is_memory_bound =
-            model.cost_in_cache(&best.tree, placed) + best.hidden < 0.8 * best.cost;
+        let is_memory_bound = best.is_memory_bound(model, placed);
         let own = self.free(group, placed) & !model.graph.carried(group, placed).backwards;
         if !has_blocks && !is_memory_bound {
             return Ok(());
@@ -187,11 +183,7 @@ fn scheduled_band(model: &Model, group: &[StmtId], placed: Depths) -> Result<Vec
     }
     for edge in model.graph.open(group, placed) {
         let (source, sink) = (edge.dependence.source, edge.dependence.sink);
-        let same = Cond::all(
-            each(placed)
-                .map(Expr::counter)
-                .map(|counter| Cond::equal(scop.after(source, &counter), counter)),
-        );
+        let same = same_iteration(scop, source, placed);
         let pairs = edge.dependence.relation.intersect(&scop.pairs(source, sink, &same)?)?;
         let shape = without_sizes(&Cond::from_set(&pairs.wrap()?.flatten()?.remove_divs()?)?);
         validity = validity.add_map(&scop.pairs(source, sink, &shape)?.coalesce()?)?;

@@ -44,8 +44,8 @@ impl Choice {
         let sizes = Sizes::new(&scop, context.baseline.map(|it| it.size), source)?;
         let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = original_cost(&mut model, context);
-        let Plan { tree, cost, hidden } = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
-        let is_memory_bound = model.cost_in_cache(&tree, 0) + hidden < 0.8 * cost;
+        let plan = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
+        let (is_memory_bound, Plan { tree, cost, .. }) = (plan.is_memory_bound(&model, 0), plan);
         let paging = model.paging(&context.scratch);
         let is_shared =
             context.options.threads && threads::add_threads(&model, &tree, false) != tree;

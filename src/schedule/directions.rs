@@ -1,6 +1,7 @@
 //! Dependences as direction vectors, on which the search decides legality without isl.
 
 use crate::dependence::{Dependence, DependenceKind, Dependences};
+use crate::expr::{Cond, Expr};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{Scop, StmtId};
 
@@ -16,6 +17,12 @@ pub(super) fn each(depths: Depths) -> impl DoubleEndedIterator<Item = usize> {
 /// The outermost `count` loops.
 pub(super) fn outer(count: usize) -> Depths {
     (1 << count) - 1
+}
+
+/// That an instance of `source` and a later one share an iteration of the loops at `depths`.
+pub(super) fn same_iteration(scop: &Scop, source: StmtId, depths: Depths) -> Cond {
+    let counters = each(depths).map(Expr::counter);
+    Cond::all(counters.map(|counter| Cond::equal(scop.after(source, &counter), counter)))
 }
 
 /// The loops, among those around both statements, along which a sink lies after or before its source.

@@ -9,7 +9,7 @@ use super::recount::recount;
 use crate::dependence::{Dependences, check_schedule};
 use crate::expr::{Cond, Expr};
 use crate::isl::Result;
-use crate::scop::{LoopId, LoopKind, Member, Scop, StmtId, Tree};
+use crate::scop::{LoopId, Scop, StmtId, Tree};
 
 /// The statements in the loop at `depth`: before the triangular loop inside it, in that, and after.
 struct Sweep {
@@ -21,12 +21,13 @@ struct Sweep {
 
 /// `None` unless the deepest statements are the updates of such a sweep.
 pub(super) fn eager(scop: &Scop, graph: &Graph, dependences: &Dependences) -> Result<Option<Scop>> {
-    let Some(sweep) = find(scop, graph)? else { return Ok(None) };
-    let Sweep { depth, ref starts, ref updates, ref finishes } = sweep;
+    let Some(Sweep { depth, starts, updates, finishes }) = find(scop, graph)? else {
+        return Ok(None);
+    };
     let mut form = scop.clone();
     let [gathering, gathered] = [depth, depth + 1].map(|at| scop.stmts[updates[0]].loops[at]);
     let swapped = [depth + 1, depth].map(Expr::counter);
-    recount(&mut form, updates, depth, &swapped, &swapped)?;
+    recount(&mut form, &updates, depth, &swapped, &swapped)?;
     let apart = form.loops.push(scop.loops[gathering].clone());
     form.loops[gathered] = scop.loops[gathering].clone();
     form.loops[gathering] = scop.loops[gathered].clone();
@@ -36,7 +37,13 @@ pub(super) fn eager(scop: &Scop, graph: &Graph, dependences: &Dependences) -> Re
     let first = order.iter().position(|stmt| *stmt == updates[0]).expect("it is scheduled");
     order[first..first + updates.len() + finishes.len()].rotate_left(updates.len());
     form.schedule = Tree::as_written(&form, &order, &|_| true);
-    let in_source_counters = unswapped(&form.schedule, &sweep, [gathering, gathered]);
+    let in_source_counters = form.schedule.recounted(&|member, stmt| match [gathering, gathered]
+        .iter()
+        .position(|&id| member.source == Some(id))
+    {
+        Some(at) if updates.contains(&stmt) => swapped[at].clone(),
+        _ => member.exprs[&stmt].clone(),
+    });
     Ok(check_schedule(scop, dependences, &in_source_counters)?.is_none().then_some(form))
 }
 
@@ -45,7 +52,7 @@ fn find(scop: &Scop, graph: &Graph) -> Result<Option<Sweep>> {
     let deepest = stmts.iter().map(|&stmt| &scop.stmts[stmt].loops).max_by_key(|loops| loops.len());
     let Some([.., gathering, gathered]) = deepest.map(Vec::as_slice) else { return Ok(None) };
     let is_in = |stmt: &StmtId, id: &LoopId| scop.stmts[*stmt].loops.contains(id);
-    let group: Vec<StmtId> = stmts.iter().copied().filter(|it| is_in(it, gathering)).collect();
+    let group = scop.stmts_in(*gathering);
     let parts: Vec<&[StmtId]> =
         group.chunk_by(|a, b| is_in(a, gathered) == is_in(b, gathered)).collect();
     let (starts, updates, finishes) = match parts[..] {
@@ -64,21 +71,4 @@ fn find(scop: &Scop, graph: &Graph) -> Result<Option<Sweep>> {
     }
     let [starts, updates, finishes] = [starts, updates, finishes].map(<[_]>::to_vec);
     Ok(Some(Sweep { depth, starts, updates, finishes }))
-}
-
-/// `tree`, with the members of the two `loops` in the counters that the updates had.
-fn unswapped(tree: &Tree, sweep: &Sweep, loops: [LoopId; 2]) -> Tree {
-    match tree {
-        Tree::Loop(member, _, body) => {
-            let mut exprs = member.exprs.clone();
-            if let Some(at) = loops.iter().position(|&id| member.source == Some(id)) {
-                let counter = Expr::counter(sweep.depth + 1 - at);
-                exprs.extend(sweep.updates.iter().map(|&stmt| (stmt, counter.clone())));
-            }
-            let body = Box::new(unswapped(body, sweep, loops));
-            Tree::Loop(Member { source: None, exprs }, LoopKind::Plain, body)
-        }
-        Tree::Sequence(parts) => Tree::sequence(parts.iter().map(|it| unswapped(it, sweep, loops))),
-        other => other.clone(),
-    }
 }

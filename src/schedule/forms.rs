@@ -10,7 +10,7 @@ use super::{SOME_GAIN, contract, eager, pivot, recount, shift, wavefront};
 use crate::dependence::Dependences;
 use crate::isl::Result;
 use crate::pass::PassContext;
-use crate::scop::{Scop, Tree};
+use crate::scop::Scop;
 
 /// The isl operations for making and searching one form.
 const FORM_BUDGET: u64 = 1_000_000;
@@ -59,8 +59,7 @@ pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Cho
 impl Contest<'_> {
     /// The result of `work`, unless the contest is over, or the work fails or takes too long.
     fn optional<T>(&self, work: impl FnOnce() -> Result<Option<T>>) -> Option<T> {
-        let is_settled = self.context.keeps_statements
-            || self.best.tree.any(&|node| matches!(node, Tree::Pack(..)));
+        let is_settled = self.context.keeps_statements || self.best.tree.has_pack();
         if is_settled { None } else { self.best.scop.ctx().with_budget(FORM_BUDGET, work).ok()? }
     }
 

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::directions::{Depths, Edge, each};
+use super::directions::{Depths, Edge, same_iteration};
 use super::search::{Plan, Search};
 use crate::dependence::Dependence;
 use crate::expr::{Cond, Expr, Var, map_of};
@@ -18,9 +18,7 @@ impl Search<'_> {
     /// `best` is a sequence of nests that have no loop in common but the `placed` ones.
     pub(super) fn try_fusion(&mut self, placed: Depths, best: &mut Plan) -> Result<()> {
         let Tree::Sequence(parts) = best.tree.clone() else { return Ok(()) };
-        if placed & (placed + 1) != 0
-            || self.model.cost_in_cache(&best.tree, placed) + best.hidden > 0.8 * best.cost
-        {
+        if placed & (placed + 1) != 0 || !best.is_memory_bound(self.model, placed) {
             return Ok(());
         }
         let (mut done, mut run, mut member) = (Vec::new(), Vec::<Tree>::new(), None);
@@ -125,10 +123,8 @@ pub(super) fn lead(
     cond: Cond,
 ) -> Result<Option<i64>> {
     let (source, sink) = (dependence.source, dependence.sink);
-    let same = each(placed)
-        .map(Expr::counter)
-        .map(|counter| Cond::equal(scop.after(source, &counter), counter));
-    let pairs = scop.pairs(source, sink, &Cond::all(same.chain([cond])))?;
+    let same = same_iteration(scop, source, placed);
+    let pairs = scop.pairs(source, sink, &Cond::all([same, cond]))?;
     let pairs = dependence.relation.intersect(&pairs)?.wrap()?.flatten()?;
     if pairs.is_empty()? {
         return Ok(Some(i64::from(i32::MIN)));

@@ -13,7 +13,6 @@ mod cost;
 mod directed;
 mod directions;
 mod eager;
-mod forbidden;
 mod forms;
 mod fuse;
 mod guess;
@@ -67,25 +66,8 @@ impl ScopPass for Schedule {
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
         let source = Choice::new(scop.clone(), dependences, None, context)?;
-        let own = Baseline { size: source.sizes.nominal, cycles: source.as_written };
-        let original = context.baseline.get_or_insert(own).cycles;
-        let mut best = forms::best(&source, original, context);
-        let is_as_written = best.tree == scop.schedule && best.rewrites.is_empty();
-        if options.force && is_as_written && !context.keeps_statements {
-            best.leave_source_order(context.target)?;
-        }
-        // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
-        let mut speed = original / best.cost;
-        if speed >= SOME_GAIN {
-            speed = speed.max(best.find_break_even(&source, context)?);
-        }
-        let is_for_threads = best.elapsed < best.cost && !best.rewrites.is_empty();
-        let is_worthless = speed < MIN_GAIN || best.is_a_gamble(&source, context)?;
-        if is_worthless && !options.force && !is_for_threads {
-            (best, speed) = (Choice { tree: scop.schedule.clone(), ..source.clone() }, 1.0);
-        }
-        let analyses = (source.dependences.clone(), source.graph.clone(), source.sizes.clone());
-        if let Some(tree) = directed::follow(scop, &analyses, context)? {
+        let (mut best, mut speed) = choose(&source, context)?;
+        if let Some(tree) = directed::follow(&source, context)? {
             best = Choice { tree, ..source };
         }
         if options.threads {
@@ -121,4 +103,27 @@ impl ScopPass for Schedule {
             Preserved::none()
         })
     }
+}
+
+/// The best form of `source` and its expected speed, or its own order if none is worth the risk.
+fn choose(source: &Choice, context: &mut PassContext) -> Result<(Choice, f64)> {
+    let (options, own_order) = (context.options, &source.scop.schedule);
+    let own = Baseline { size: source.sizes.nominal, cycles: source.as_written };
+    let original = context.baseline.get_or_insert(own).cycles;
+    let mut best = forms::best(source, original, context);
+    let is_as_written = best.tree == *own_order && best.rewrites.is_empty();
+    if options.force && is_as_written && !context.keeps_statements {
+        best.leave_source_order(context.target)?;
+    }
+    // Where memory limits large sizes, a better order may still gain at sizes that fit in cache.
+    let mut speed = original / best.cost;
+    if speed >= SOME_GAIN {
+        speed = speed.max(best.find_break_even(source, context)?);
+    }
+    let is_for_threads = best.elapsed < best.cost && !best.rewrites.is_empty();
+    let is_worthless = speed < MIN_GAIN || best.is_a_gamble(source, context)?;
+    if is_worthless && !options.force && !is_for_threads {
+        return Ok((Choice { tree: own_order.clone(), ..source.clone() }, 1.0));
+    }
+    Ok((best, speed))
 }

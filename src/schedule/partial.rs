@@ -44,7 +44,7 @@ pub(super) fn with_partials(scop: &Scop, graph: &Graph, split: Split) -> Result<
             continue;
         };
         let loops = &scop.stmts[stmt].loops[depth..];
-        let is_alone = inside(scop, loops[0]).len() == 1;
+        let is_alone = scop.stmts_in(loops[0]).len() == 1;
         // On its own, LLVM vectorizes a reduction that may be reordered.
         let suits = match split {
             Split::Rows => loops.len() > 1,
@@ -65,14 +65,6 @@ pub(super) fn with_partials(scop: &Scop, graph: &Graph, split: Split) -> Result<
         expand(&mut scop, stmt, &fold, depth, along)?;
     }
     Ok(Some(scop))
-}
-
-fn inside(scop: &Scop, id: LoopId) -> Vec<StmtId> {
-    scop.schedule
-        .stmts()
-        .into_iter()
-        .filter(|&stmt| scop.stmts[stmt].depth_of(id).is_some())
-        .collect()
 }
 
 fn fold_of(scop: &Scop, stmt: StmtId) -> Option<Fold> {
@@ -126,7 +118,7 @@ fn nest_of(scop: &Scop, graph: &Graph, stmt: StmtId) -> Option<usize> {
         .max()
         .unwrap_or(0);
     let is_serial = |level: usize| {
-        graph.carried(&inside(scop, loops[level]), outer(level)).any >> level & 1 == 1
+        graph.carried(&scop.stmts_in(loops[level]), outer(level)).any >> level & 1 == 1
     };
     let reads_only_itself = scop
         .places(stmt)
@@ -148,7 +140,7 @@ fn nest_of(scop: &Scop, graph: &Graph, stmt: StmtId) -> Option<usize> {
 /// Puts a loop over blocks around the outermost loop of `stmt`.
 fn cut_into_blocks(scop: &mut Scop, stmt: StmtId) -> Result<()> {
     let (id, order) = (scop.stmts[stmt].loops[0], scop.schedule.stmts());
-    let group = inside(scop, id);
+    let group = scop.stmts_in(id);
     let blocks = new_loop(scop, format!("block of {}", scop.loops[id].name));
     let is_private = |&array: &ArrayId| {
         scop.is_private(array)
@@ -194,7 +186,7 @@ fn new_loop(scop: &mut Scop, name: String) -> LoopId {
 fn expand(scop: &mut Scop, stmt: StmtId, fold: &Fold, depth: usize, along: usize) -> Result<()> {
     let data = scop.stmts[stmt].clone();
     let assignment = data.assignment().expect("it is a reduction");
-    let (target, group) = (&assignment.target, inside(scop, data.loops[depth]));
+    let (target, group) = (&assignment.target, scop.stmts_in(data.loops[depth]));
     let array =
         scop.add_temporary(format!("partial {}", scop.arrays[target.array].name), target.ty);
     let counters =

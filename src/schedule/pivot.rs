@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use super::directions::{outer, same_iteration};
 use crate::expr::{Cond, Expr, Var, map_of};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::{Assignment, Body, LoopId, LoopKind, Node, Place, Scop, Stmt, StmtId, Tree};
@@ -79,25 +80,14 @@ fn pivot_of(scop: &Scop, stmt: StmtId) -> Option<Pivot> {
 /// The statements in the loop along which the pivot is read.
 fn loop_body(scop: &Scop, stmt: StmtId, pivot: &Pivot) -> (LoopId, Vec<StmtId>) {
     let id = scop.stmts[stmt].loops[pivot.along];
-    (
-        id,
-        scop.schedule
-            .stmts()
-            .into_iter()
-            .filter(|&other| scop.stmts[other].loops.contains(&id))
-            .collect(),
-    )
+    (id, scop.stmts_in(id))
 }
 
 /// Whether each read sees what the pivot held before its loop began.
 fn is_steady(scop: &Scop, stmt: StmtId, pivot: &Pivot) -> Result<bool> {
     let reads = scop.relation(&scop.stmts[stmt].domain, &pivot.place)?.reverse()?;
     for writer in loop_body(scop, stmt, pivot).1 {
-        let same_run = Cond::all(
-            (0..pivot.along)
-                .map(Expr::counter)
-                .map(|counter| Cond::equal(scop.after(writer, &counter), counter)),
-        );
+        let same_run = same_iteration(scop, writer, outer(pivot.along));
         let earlier =
             scop.before(writer, stmt)?.intersect(&scop.pairs(writer, stmt, &same_run)?)?;
         for write in scop

@@ -129,8 +129,7 @@ pub(super) fn centre_windows(scop: &mut Scop) -> Result<bool> {
         return Ok(false);
     }
     for id in scop.loops.keys() {
-        let group: Vec<StmtId> =
-            stmts.iter().copied().filter(|&stmt| scop.stmts[stmt].depth_of(id).is_some()).collect();
+        let group = scop.stmts_in(id);
         let Some((first, depth)) =
             group.first().and_then(|&stmt| Some((stmt, scop.stmts[stmt].depth_of(id)?)))
         else {

@@ -46,6 +46,11 @@ pub(super) struct Search<'a> {
 }
 
 impl Plan {
+    /// Whether misses take a good part of its time.
+    pub fn is_memory_bound(&self, model: &Model, placed: Depths) -> bool {
+        model.cost_in_cache(&self.tree, placed) + self.hidden < 0.8 * self.cost
+    }
+
     /// Takes the place of `self` if it is cheaper.
     pub fn improve(&mut self, other: Plan) {
         if other.cost < self.cost * 0.999 {
@@ -68,7 +73,7 @@ impl<'a> Search<'a> {
 
     pub fn plan(&mut self, tree: Tree, placed: Depths, hidden: f64) -> Plan {
         self.effort += tree.stmts().len();
-        let penalty = super::forbidden::penalty(self.model.scop, &tree);
+        let penalty = super::directed::forbidden::penalty(self.model.scop, &tree);
         let is_shunned = self.restless && tree == self.as_written(&tree.stmts(), placed);
         let weight = if is_shunned { SHUNNED } else { 1.0 };
         Plan { cost: weight * self.model.cost(&tree, placed) + hidden + penalty, tree, hidden }

@@ -14,7 +14,7 @@ use super::unroll::constant_range;
 use crate::dependence::{Dependences, check_schedule};
 use crate::expr::{Cond, Expr};
 use crate::isl::{Error, Result};
-use crate::scop::{LoopId, Member, Scop, StmtId, Tree};
+use crate::scop::{Scop, StmtId, Tree};
 
 /// A loop with fewer iterations than this, at nominal sizes, is a border.
 const LONG: f64 = 48.0;
@@ -128,23 +128,13 @@ pub(super) fn fused(model: &Model, dependences: &Dependences) -> Result<Option<S
     }
     fused.schedule =
         Tree::as_written(&fused, &[&all[..start], &loose, &order, &all[end..]].concat(), &|_| true);
-    let in_source_counters = lagging(&fused.schedule, loops(first)[row], &lags);
+    let in_source_counters = fused.schedule.recounted(&|member, stmt| {
+        &member.exprs[&stmt]
+            + if member.source == Some(loops(first)[row]) { lags[&stmt] } else { 0 }
+    });
     match check_schedule(scop, dependences, &in_source_counters)? {
         Some(violation) => Err(Error::Failed(format!("fusion would reverse {}", violation.pairs))),
         None => Ok(Some(fused)),
-    }
-}
-
-/// `tree`, with each statement's lag added to the member of the loop `rows`.
-fn lagging(tree: &Tree, rows: LoopId, lags: &BTreeMap<StmtId, i64>) -> Tree {
-    match tree {
-        Tree::Loop(member, kind, body) => {
-            let lag = |stmt: &StmtId| if member.source == Some(rows) { lags[stmt] } else { 0 };
-            let exprs = member.exprs.iter().map(|(stmt, expr)| (*stmt, expr + lag(stmt))).collect();
-            Tree::Loop(Member { source: None, exprs }, *kind, Box::new(lagging(body, rows, lags)))
-        }
-        Tree::Sequence(parts) => Tree::sequence(parts.iter().map(|part| lagging(part, rows, lags))),
-        other => other.clone(),
     }
 }
 

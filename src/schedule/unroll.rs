@@ -46,8 +46,7 @@ fn visit(scop: &mut Scop, tree: &Tree, depth: usize) -> Result<Tree> {
         Tree::Loop(member, kind, body) => {
             let Some(id) = member.source else { return Ok(tree.clone()) };
             let body = visit(scop, body, depth + 1)?;
-            let is_innermost =
-                depth > 0 && !body.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_)));
+            let is_innermost = depth > 0 && body.is_straight();
             match if is_innermost { values(scop, id, &body.stmts())? } else { None } {
                 Some(values) => {
                     let copies = values
@@ -92,7 +91,7 @@ fn values(
     id: LoopId,
     stmts: &[StmtId],
 ) -> Result<Option<std::ops::RangeInclusive<i64>>> {
-    if super::forbidden::must_stay(&scop.loops[id].hints.directives) {
+    if super::directed::forbidden::must_stay(&scop.loops[id].hints.directives) {
         return Ok(None);
     }
     let Some((low, high)) = constant_range(scop, id, stmts)? else { return Ok(None) };

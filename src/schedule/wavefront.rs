@@ -1,7 +1,7 @@
 //! Skews a recurrence that runs along both of its innermost loops, so that its wavefronts become the
 //! iterations of one of them. The points of a wavefront are independent, and can overlap.
 
-use super::directions::{Depths, Edge, Graph, each, outer};
+use super::directions::{Depths, Edge, Graph, each, outer, same_iteration};
 use super::recount::recount;
 use super::search::{Plan, Search};
 use crate::expr::{Cond, Expr};
@@ -16,11 +16,9 @@ const SWEEP_VECTORS: [u32; 5] = [1, 2, 3, 4, 6];
 
 /// The same instances in the same order, under new counters; `None` if no loop gains.
 pub(super) fn skewed(scop: &Scop, graph: &Graph) -> Result<Option<Scop>> {
-    let stmts = scop.schedule.stmts();
     let mut result = None;
     for id in scop.loops.keys() {
-        let group: Vec<StmtId> =
-            stmts.iter().copied().filter(|&stmt| scop.stmts[stmt].loops.contains(&id)).collect();
+        let group = scop.stmts_in(id);
         let is_innermost = |&stmt: &StmtId| {
             scop.stmts[stmt].loops.last() == Some(&id) && scop.stmts[stmt].assignment().is_some()
         };
@@ -67,8 +65,10 @@ fn least_skew(scop: &Scop, graph: &Graph, group: &[StmtId], inner: usize) -> Res
                 Cond::lt(0, distance(inner - 1)),
                 Cond::le(distance(inner) + distance(inner - 1) * factor, 0),
             ];
-            let cond =
-                Cond::all((0..inner - 1).map(|depth| Cond::zero(distance(depth))).chain(not_later));
+            let cond = Cond::all([
+                same_iteration(scop, dependence.source, outer(inner - 1)),
+                Cond::all(not_later),
+            ]);
             if !dependence.relation.is_disjoint(&scop.pairs(
                 dependence.source,
                 dependence.sink,

@@ -204,6 +204,13 @@ impl Scop {
         }
     }
 
+    /// The statements that run inside the source loop `id`, in textual order.
+    pub fn stmts_in(&self, id: LoopId) -> Vec<StmtId> {
+        let mut stmts = self.schedule.stmts();
+        stmts.retain(|&stmt| self.stmts[stmt].loops.contains(&id));
+        stmts
+    }
+
     /// The number of source loops, from the outermost, that hold all of `stmts`.
     pub fn common_depth(&self, stmts: &[StmtId]) -> usize {
         let Some((&first, rest)) = stmts.split_first() else { return 0 };

@@ -202,6 +202,38 @@ impl Tree {
         test(self) || self.children().into_iter().any(|child| child.any(test))
     }
 
+    /// Whether it has only statements, sequences and plain loops.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.any(&|node| {
+            !matches!(node, Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _))
+        })
+    }
+
+    /// Whether it has only statements and sequences.
+    pub(crate) fn is_straight(&self) -> bool {
+        !self.any(&|node| !matches!(node, Tree::Stmt(_) | Tree::Sequence(_)))
+    }
+
+    pub(crate) fn has_pack(&self) -> bool {
+        self.any(&|node| matches!(node, Tree::Pack(..)))
+    }
+
+    pub(crate) fn has_threads(&self) -> bool {
+        self.any(&|node| matches!(node, Tree::Threads(..) | Tree::Bisect { threads: true, .. }))
+    }
+
+    /// A tree of loops and sequences in which each loop counts `new` of its member, for each statement.
+    pub(crate) fn recounted(&self, new: &dyn Fn(&Member, StmtId) -> Expr) -> Tree {
+        match self {
+            Tree::Loop(member, kind, body) => {
+                let exprs = member.exprs.keys().map(|&stmt| (stmt, new(member, stmt))).collect();
+                Tree::Loop(Member { source: None, exprs }, *kind, Box::new(body.recounted(new)))
+            }
+            Tree::Sequence(parts) => Tree::sequence(parts.iter().map(|part| part.recounted(new))),
+            other => other.clone(),
+        }
+    }
+
     /// The statements, in textual order.
     pub fn stmts(&self) -> Vec<StmtId> {
         match self {

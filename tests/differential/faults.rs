@@ -60,6 +60,17 @@ impl ScopPass for Saboteur {
     }
 }
 
+/// Also asserts that the first of the two nests reports the panic.
+fn replacements_despite_a_panic(kernel: &Kernel) -> usize {
+    let mut known = polyloom::passes();
+    known.push(Rc::new(Saboteur(Cell::new(false))));
+    let pipeline = Pipeline::parse("sabotage,schedule", &known).unwrap();
+    let optimized = optimize_with(&kernel.function, &Target::AVX2, &forced(), &pipeline);
+    let errors: Vec<_> = optimized.nests.iter().map(|nest| nest.internal_error()).collect();
+    assert_eq!(errors, [Some("as planned"), None]);
+    optimized.replacements.len()
+}
+
 #[test]
 fn a_panic_costs_one_nest() {
     let kernel = Kernel::new(
@@ -69,13 +80,7 @@ fn a_panic_costs_one_nest() {
             for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) A[i][j] += j;
         }",
     );
-    let mut known = polyloom::passes();
-    known.push(Rc::new(Saboteur(Cell::new(false))));
-    let pipeline = Pipeline::parse("sabotage,schedule", &known).unwrap();
-    let optimized = optimize_with(&kernel.function, &Target::AVX2, &forced(), &pipeline);
-    let errors: Vec<_> = optimized.nests.iter().map(|nest| nest.internal_error()).collect();
-    assert_eq!(errors, [Some("as planned"), None]);
-    assert_eq!(optimized.replacements.len(), 1);
+    assert_eq!(replacements_despite_a_panic(&kernel), 1);
 }
 
 #[test]
@@ -86,13 +91,7 @@ fn a_panic_over_several_nests_is_reported_once() {
             for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) B[i][j] += A[i][j];
         }",
     );
-    let mut known = polyloom::passes();
-    known.push(Rc::new(Saboteur(Cell::new(false))));
-    let pipeline = Pipeline::parse("sabotage,schedule", &known).unwrap();
-    let optimized = optimize_with(&kernel.function, &Target::AVX2, &forced(), &pipeline);
-    let errors: Vec<_> = optimized.nests.iter().map(|nest| nest.internal_error()).collect();
-    assert_eq!(errors, [Some("as planned"), None]);
-    assert_eq!(optimized.replacements.len(), 2);
+    assert_eq!(replacements_despite_a_panic(&kernel), 2);
 }
 
 /// Exact bounds on these subscripts take isl minutes, in few but very costly pivots.

@@ -40,8 +40,7 @@ impl Threader<'_> {
         let is_sweep = matches!(tree, Tree::Loop(..));
         if !self.may_share(&stmts, placed)
             || !is_sweep && stmts.iter().any(in_tiles)
-            || tree.any(&|node| matches!(node, Tree::Pack(..)))
-                && !tree.any(&|node| matches!(node, Tree::Peel { .. }))
+            || tree.has_pack() && !tree.any(&|node| matches!(node, Tree::Peel { .. }))
             || graph.open(&stmts, placed).any(|edge| edge.is_reordered)
         {
             return None;

@@ -4,13 +4,13 @@
 //! orders what is inside. Tiles are added last. Each step is checked against the dependences, and
 //! one that would break any is left out and named in a refusal.
 
-use std::rc::Rc;
+pub(super) mod forbidden;
+mod tiles;
 
-use super::cost::Model;
-use super::directions::{Graph, outer};
-use super::forbidden::penalty;
+use self::forbidden::penalty;
+use super::choice::Choice;
+use super::directions::outer;
 use super::search::Search;
-use super::sizes::Sizes;
 use crate::dependence::{Dependences, check_schedule};
 use crate::explain::Label;
 use crate::ir::Directives;
@@ -23,15 +23,12 @@ const MAX_JAM: u32 = 32;
 
 /// The order that the directives ask for; `None` if they ask for none, or none can be followed.
 /// The context gets the refusals.
-pub(super) fn follow(
-    scop: &Scop,
-    (dependences, graph, sizes): &(Rc<Dependences>, Graph, Sizes),
-    context: &mut PassContext,
-) -> Result<Option<Tree>> {
+pub(super) fn follow(source: &Choice, context: &mut PassContext) -> Result<Option<Tree>> {
+    let Choice { scop, dependences, .. } = source;
     if !scop.loops.values().any(|source| source.hints.directives.reorders()) {
         return Ok(None);
     }
-    let model = Model::new(scop, context.target, graph, sizes.clone())?;
+    let model = source.model(context.target)?;
     let attempt = |searches: bool| -> Result<(Option<Tree>, Vec<Label>)> {
         let mut search = Search::new(&model);
         // The user's tiles take the place of those along a band.
@@ -257,9 +254,6 @@ impl<'a> Director<'a> {
     /// Each tree that differs from `tree` by one more loop in lanes, legal or not.
     fn lane_choices(&self, tree: &Tree) -> Vec<Tree> {
         let (model, scop) = (self.search.model, self.scop());
-        let is_special = |node: &Tree| {
-            !matches!(node, Tree::Stmt(_) | Tree::Sequence(_) | Tree::Loop(_, LoopKind::Plain, _))
-        };
         match tree {
             Tree::Sequence(parts) => {
                 let with = |position: usize, new: Tree| {
@@ -277,7 +271,7 @@ impl<'a> Director<'a> {
                 let stmts = body.stmts();
                 let depth = member.source.and_then(|id| scop.stmts[stmts[0]].depth_of(id));
                 let lanes = depth.and_then(|depth| model.lanes(&stmts, depth));
-                let own = lanes.filter(|_| !tree.any(&is_special)).into_iter().flat_map(|lanes| {
+                let own = lanes.filter(|_| tree.is_plain()).into_iter().flat_map(|lanes| {
                     [2, 1].map(|vectors| (LoopKind::Lanes { lanes, vectors }, (**body).clone()))
                 });
                 let deeper = self.lane_choices(body).into_iter().map(|body| (*kind, body));
@@ -288,32 +282,6 @@ impl<'a> Director<'a> {
             }
             _ => Vec::new(),
         }
-    }
-
-    /// Puts the loop over each asked tile as far out as the dependences allow.
-    fn tile_all(&mut self, mut tree: Tree) -> Result<Tree> {
-        let (scop, stmts) = (self.scop(), tree.stmts());
-        for id in scop.loops.keys().filter(|&id| !within(scop, &stmts, id).is_empty()) {
-            let Some(size) = self.asked(id).tile.map(i64::from) else { continue };
-            let mut cause = None;
-            let mut choices = (0..).map_while(|skip| tiled(scop, &tree, id, size, skip));
-            let legal = loop {
-                let Some(choice) = choices.next() else { break None };
-                cause = self.obstacle(&choice, 0)?;
-                if cause.is_none() {
-                    break Some(choice);
-                }
-            };
-            match legal {
-                Some(legal) => (tree, self.is_followed) = (legal, true),
-                None => self.refuse(
-                    id,
-                    "tile",
-                    cause.as_deref().unwrap_or("it is inside a jammed loop"),
-                ),
-            }
-        }
-        Ok(tree)
     }
 }
 
@@ -338,44 +306,5 @@ fn sink(scop: &Scop, id: LoopId, body: &Tree) -> Tree {
             }))
         }
         _ => body.clone().in_loop(scop, id, LoopKind::Plain),
-    }
-}
-
-/// `tree` with the loop `id` in tiles of `size`, which stay inside `skip` more loops than they must.
-/// `None` if they would then be inside a loop that is itself to be tiled, which tiles nothing.
-fn tiled(scop: &Scop, tree: &Tree, id: LoopId, size: i64, skip: usize) -> Option<Tree> {
-    let stmts = tree.stmts();
-    let count = within(scop, &stmts, id).len();
-    if count == 0 {
-        return Some(tree.clone());
-    }
-    let (is_whole, new) = (count == stmts.len(), TileSize::fixed(size, size));
-    let is_own = |node: &Tree| matches!(node, Tree::Tile(member, ..) if member.source == Some(id));
-    let is_asked = |member: &Member| {
-        member.source.is_some_and(|it| scop.loops[it].hints.directives.tile.is_some())
-    };
-    let deeper = |body: &Tree, skip: usize| tiled(scop, body, id, size, skip).map(Box::new);
-    match tree {
-        Tree::Tile(member, _, body) if is_own(tree) => {
-            (skip == 0).then(|| Tree::Tile(member.clone(), new, body.clone()))
-        }
-        Tree::Tile(member, own, body) => {
-            Some(Tree::Tile(member.clone(), own.clone(), deeper(body, skip)?))
-        }
-        _ if is_whole && skip == 0 && !tree.any(&is_own) => {
-            Some(Tree::Tile(Member::of_loop(scop, id, &stmts), new, Box::new(tree.clone())))
-        }
-        Tree::Sequence(parts) => {
-            let skip = skip.saturating_sub(usize::from(is_whole));
-            let parts = parts.iter().map(|part| tiled(scop, part, id, size, skip));
-            Some(Tree::Sequence(parts.collect::<Option<_>>()?))
-        }
-        Tree::Loop(member, LoopKind::Plain, body)
-            if !(is_whole && skip > 0 && is_asked(member)) =>
-        {
-            let skip = skip.saturating_sub(usize::from(is_whole));
-            Some(Tree::Loop(member.clone(), LoopKind::Plain, deeper(body, skip)?))
-        }
-        _ => None,
     }
 }

@@ -4,13 +4,13 @@ use crate::ir::Directives;
 use crate::scop::{LoopId, LoopKind, Scop, StmtId, Tree};
 
 /// What to add to the cost of `tree`: infinity if a directive forbids it, and else nothing.
-pub(super) fn penalty(scop: &Scop, tree: &Tree) -> f64 {
+pub(in crate::schedule) fn penalty(scop: &Scop, tree: &Tree) -> f64 {
     let is_directed = scop.loops.values().any(|source| !source.hints.directives.is_empty());
     if is_directed && tree.any(&|node| is_forbidden(scop, node)) { f64::INFINITY } else { 0.0 }
 }
 
 /// Whether the loop must stay a loop, for its directives to be followed.
-pub(super) fn must_stay(directives: &Directives) -> bool {
+pub(in crate::schedule) fn must_stay(directives: &Directives) -> bool {
     directives.reorders() || directives.scalar || directives.unroll > Some(Directives::ALL)
 }
 
