@@ -7,7 +7,7 @@ use crate::ir::Value;
 use crate::scop::Place;
 
 /// Places, in terms of variables that have values and of the lane, each with a mask and a value.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Known {
     entries: Vec<(Place, Option<Value>, Value)>,
 }

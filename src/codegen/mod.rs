@@ -18,6 +18,7 @@ mod memory;
 mod outline;
 mod prefetch;
 mod rows;
+mod skip;
 mod squares;
 mod statement;
 mod strided;

@@ -12,7 +12,7 @@ use crate::scop::{Assignment, Node, NodeId, Place};
 pub(super) struct Instance {
     pub copy: Copy,
     pub counters: Vec<Expr>,
-    values: HashMap<NodeId, Value>,
+    pub values: HashMap<NodeId, Value>,
     /// A guard that a branch has already tested.
     holds: Option<NodeId>,
 }
@@ -60,10 +60,21 @@ pub(super) fn assignments(ast: &Ast) -> Option<Vec<(&[Expr], &Assignment)>> {
 impl Emitter<'_, '_> {
     /// Statements with no control flow between them.
     pub fn statements(&mut self, run: &[Ast]) {
-        for (counters, assignment) in
-            run.iter().flat_map(|stmt| assignments(stmt).unwrap_or_default())
-        {
-            self.statement(counters, assignment);
+        let all: Vec<_> =
+            run.iter().flat_map(|stmt| assignments(stmt).unwrap_or_default()).collect();
+        let guards: Vec<_> =
+            all.iter().map(|&(counters, own)| (counters, self.deciding(own))).collect();
+        let mut rest = &all[..];
+        for alike in guards.chunk_by(|a, b| a == b) {
+            let (some, (counters, guard)) =
+                (rest.split_off(..alike.len()).unwrap_or_default(), alike[0]);
+            let emit = |this: &mut Self| {
+                some.iter().for_each(|(counters, own)| this.statement(counters, own))
+            };
+            match guard.filter(|&guard| self.is_worth_skipping(some, guard)) {
+                Some(guard) => self.unless_all_off(counters, guard, emit),
+                None => emit(self),
+            }
         }
         self.release(|_| true);
     }
@@ -105,7 +116,7 @@ impl Emitter<'_, '_> {
         self.test(&Cond::all(copy.guards.iter().skip(from).map(|guard| guard.cond.clone())))
     }
 
-    fn evaluate(&mut self, instances: &mut [Instance], roots: &[NodeId]) {
+    pub fn evaluate(&mut self, instances: &mut [Instance], roots: &[NodeId]) {
         let nodes = &self.unit.ast.scop.nodes;
         let count = instances.len();
         for (id, position) in nodes
