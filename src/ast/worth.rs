@@ -3,7 +3,7 @@
 use super::lower::Scope;
 use crate::expr::{Bounds, Cond, Expr, Var, map_of, set_space};
 use crate::isl::{Dim, Result, Set};
-use crate::scop::{LoopKind, Member, Scop, StmtId, Tree};
+use crate::scop::{LoopKind, Member, Pack, Scop, StmtId, Tree};
 
 /// Instances that make up for the checks and the call.
 const PLAIN_WORK: i64 = 2_000;
@@ -11,6 +11,10 @@ const PLAIN_WORK: i64 = 2_000;
 const PACKED_WORK: i64 = 8_000;
 /// How often a packed operand must be used.
 const PACKED_REUSE: i64 = 4;
+/// The vectors of work that make up for starting a loop in lanes that has loops inside.
+const STRIP_VECTORS: i64 = 4;
+/// More lanes than this need not all be used.
+const NARROW: u16 = 8;
 /// Instances that make up for waking the threads and waiting for them.
 const THREADED_WORK: i64 = 250_000;
 /// Instances that make up for a barrier among threads that are running already.
@@ -85,6 +89,7 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
             Cond::from(least <= 16),
             Cond::le(least, volume(widest.iter().map(|&depth| &extents[depth]))),
         ]);
+        let has_data = Cond::all([has_data, fills_lanes(scop, stmt, &extents)]);
         let Some(pack) = first_pack(&scop.schedule, stmt) else {
             enough.push(Cond::all([Cond::le(PLAIN_WORK, volume(&extents)), has_data]));
             continue;
@@ -104,6 +109,23 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
         ]));
     }
     Ok(Cond::any(enough))
+}
+
+/// Whether the loop in lanes around `stmt`, if there is one, has enough to do each time it starts.
+/// A nest that is large in all may be too narrow for that.
+fn fills_lanes(scop: &Scop, stmt: StmtId, extents: &[Expr]) -> Cond {
+    let loops = scop.schedule.path_to(stmt).filter_map(|node| match node {
+        Tree::Loop(member, kind, _) => Some((scop.stmts[stmt].depth_of(member.source?)?, *kind)),
+        _ => None,
+    });
+    let inside: Vec<_> = loops.skip_while(|(_, kind)| kind.vectors().is_none()).collect();
+    let Some((lanes, _)) = inside.first().and_then(|(_, kind)| kind.vectors()) else {
+        return Cond::TRUE;
+    };
+    let work = volume(inside.iter().map(|&(depth, _)| &extents[depth]));
+    // The search has seen constant sizes for itself.
+    let least = if inside.len() > 1 { STRIP_VECTORS } else { 1 } * i64::from(lanes.min(NARROW));
+    Cond::any([work.as_const().is_some().into(), Cond::le(least, work)])
 }
 
 pub(super) fn of_threads(scop: &Scop, scope: &Scope) -> Result<Cond> {
@@ -126,11 +148,11 @@ fn has_work(scop: &Scop, scope: &Scope, least: i64) -> Result<Cond> {
     Ok(Cond::le(least, heaviest(scop, scope)?.iter().map(work).sum::<Expr>()))
 }
 
-fn first_pack(tree: &Tree, stmt: StmtId) -> Option<&crate::scop::Pack> {
-    match tree {
+fn first_pack(tree: &Tree, stmt: StmtId) -> Option<&Pack> {
+    tree.path_to(stmt).find_map(|node| match node {
         Tree::Pack(pack, _) if pack.stmt == stmt => Some(pack),
-        other => other.children().into_iter().find_map(|child| first_pack(child, stmt)),
-    }
+        _ => None,
+    })
 }
 
 /// Whether no bound ties `member` to another counter, so that all its values have equal work.
