@@ -16,8 +16,8 @@ use crate::scop::detect::Detector;
 use crate::{Nest, Options, Replacement, Target, schedule, transform};
 
 /// The passes that run unless [`Options::passes`] names others.
-pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,unroll,\
-    privatize,split-borders,collapse,unmask,narrow,schedule";
+pub const DEFAULT_PASSES: &str = "simplify,forward-op-tree,privatize-arrays?,delicm,simplify,\
+    gather?,unroll,privatize,split-borders,collapse,unmask,narrow,schedule";
 
 /// The result of [`optimize`].
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,7 @@ pub fn passes() -> Vec<Rc<dyn ScopPass>> {
         Rc::new(transform::Expand),
         Rc::new(transform::Flatten),
         Rc::new(transform::Prune),
+        Rc::new(schedule::Gather),
         Rc::new(schedule::Unroll),
         Rc::new(schedule::Collapse),
         Rc::new(schedule::Schedule),

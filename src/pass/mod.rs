@@ -30,12 +30,15 @@ mod pipeline;
 mod record;
 mod verify;
 
+use std::collections::BTreeMap;
+
 pub use analysis::{Analyses, Analysis, Preserved};
 pub use pipeline::{Observer, Pipeline, UnknownPass};
 pub use record::PassRecord;
 pub use verify::verify;
 
 use crate::explain::Label;
+use crate::expr::Var;
 use crate::isl::Result;
 use crate::scop::{ArrayId, Scop};
 use crate::{Options, Target};
@@ -55,11 +58,13 @@ pub trait ScopPass {
 }
 
 /// The estimated cost of a region as it was written.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Baseline {
-    /// The value that unknown sizes were taken to have.
+    /// The values that the parameters were taken to have.
+    pub params: BTreeMap<Var, i64>,
+    /// The value for any other.
     pub size: i64,
-    /// The cycles at that size.
+    /// The cycles at those values.
     pub cycles: f64,
 }
 

@@ -112,7 +112,7 @@ impl Pipeline {
     ) -> Result<()> {
         let (position, ctx) = (plain_context.records.len(), scop.ctx().clone());
         self.run_steps(rest, &mut plain, &mut plain_context)?;
-        context.baseline = plain_context.baseline;
+        context.baseline = plain_context.baseline.clone();
         let budget = context.options.budget / TRIAL_SHARE;
         let outcome = ctx.with_budget(budget, || self.run_steps(rest, scop, context));
         let gain = context.speed / plain_context.speed;

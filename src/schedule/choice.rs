@@ -34,14 +34,9 @@ pub(super) struct Choice {
 }
 
 impl Choice {
-    pub fn new(
-        scop: Scop,
-        dependences: Rc<Dependences>,
-        source: Option<&Sizes>,
-        context: &PassContext,
-    ) -> Result<Choice> {
+    pub fn new(scop: Scop, dependences: Rc<Dependences>, context: &PassContext) -> Result<Choice> {
         let graph = Graph::new(&scop, &dependences)?;
-        let sizes = Sizes::new(&scop, context.baseline.map(|it| it.size), source)?;
+        let sizes = Sizes::new(&scop, context.baseline.as_ref())?;
         let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = original_cost(&mut model, context);
         let plan = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
@@ -98,7 +93,8 @@ impl Choice {
     /// greatest gain.
     pub fn find_break_even(&mut self, source: &Choice, context: &PassContext) -> Result<f64> {
         // A pass on trial may have made the order of `source` slower than the original.
-        let scale = context.baseline.map_or(1.0, |it| (it.cycles / source.as_written).min(1.0));
+        let scale =
+            context.baseline.as_ref().map_or(1.0, |it| (it.cycles / source.as_written).min(1.0));
         let mut side =
             self.sizes.trips.values().fold(1.0, |longest: f64, &trips| longest.max(trips));
         let mut greatest = 1.0;

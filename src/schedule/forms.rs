@@ -74,7 +74,7 @@ impl Contest<'_> {
             let dependences = Rc::new(Dependences::new(&form)?);
             Ok(Some(Choice {
                 rewrites: rewrites.to_vec(),
-                ..Choice::new(form, dependences, Some(&self.best.sizes), self.context)?
+                ..Choice::new(form, dependences, self.context)?
             }))
         })?;
         if rival.elapsed * SOME_GAIN < self.best.elapsed.min(self.original) {

@@ -35,6 +35,23 @@ pub(super) fn moving(place: &Place) -> BTreeSet<usize> {
         .collect()
 }
 
+/// For each subscript of an accumulator that is the sum of two counters, their depths: that of the
+/// window comes second.
+pub(super) fn scattering(scop: &Scop, stmt: StmtId) -> Vec<[usize; 2]> {
+    let Some(assignment) = scop.stmts[stmt].assignment() else { return Vec::new() };
+    let (target, reads) = (&assignment.target, scop.nodes.reads(&assignment.roots()));
+    let uses = |depth: usize| {
+        target.subscripts.iter().flat_map(counters).filter(|&it| it == depth).count()
+    };
+    let pair = |subscript: &Expr| {
+        let pair: [usize; 2] = counters(subscript).collect::<Vec<_>>().try_into().ok()?;
+        let rest = subscript - Expr::counter(pair[0]) - Expr::counter(pair[1]);
+        (!rest.involves(Var::is_counter) && pair.map(uses) == [1, 1]).then_some(pair)
+    };
+    let accumulates = reads.iter().any(|read| read.same_as(target));
+    target.subscripts.iter().filter(|_| accumulates).filter_map(pair).collect()
+}
+
 /// The outermost loop, if it only picks one of several arrays of two or more long dimensions.
 fn batch(scop: &Scop, bounds: &[(StmtId, Cond)]) -> Option<LoopId> {
     let (deepest, own) = bounds.first()?;
@@ -56,7 +73,7 @@ fn batch(scop: &Scop, bounds: &[(StmtId, Cond)]) -> Option<LoopId> {
 }
 
 /// Values for the parameters that lengthen only a batch, or windows: loops that add to another in a
-/// subscript, while the target stays in place.
+/// subscript, while the target stays in place or is what they add in.
 pub(super) fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Var, i64> {
     let mut short: BTreeMap<LoopId, i64> =
         batch(scop, bounds).map(|id| (id, BATCH)).into_iter().collect();
@@ -102,6 +119,7 @@ pub(super) fn small_sizes(scop: &Scop, bounds: &[(StmtId, Cond)]) -> BTreeMap<Va
             }));
         }
         steps.extend(places.iter().flat_map(|(place, _)| window_steps(scop, place, &depths)));
+        depths.extend(scattering(scop, *stmt).iter().map(|pair| pair[1]));
         let size = WINDOWS[usize::from(depths.len() > 1)];
         short.extend(depths.into_iter().map(|depth| (scop.stmts[*stmt].loops[depth], size)));
     }

@@ -15,6 +15,7 @@ mod directions;
 mod eager;
 mod forms;
 mod fuse;
+mod gather;
 mod guess;
 mod kernel;
 mod partial;
@@ -29,13 +30,14 @@ mod unroll;
 mod wavefront;
 
 pub use collapse::Collapse;
+pub use gather::Gather;
 pub(crate) use shift::may_fuse;
 pub use unroll::Unroll;
 
 use self::choice::Choice;
 use crate::dependence::{Dependences, check_schedule};
 use crate::isl::{Error, Result};
-use crate::pass::{Baseline, PassContext, Preserved, ScopPass};
+use crate::pass::{PassContext, Preserved, ScopPass};
 use crate::scop::{Scop, Tree};
 
 /// The model is rough, so a smaller expected gain is not worth the risk or the code.
@@ -65,7 +67,7 @@ impl ScopPass for Schedule {
             return Ok(Preserved::all());
         }
         let dependences = context.analyses.get::<Dependences>(scop)?;
-        let source = Choice::new(scop.clone(), dependences, None, context)?;
+        let source = Choice::new(scop.clone(), dependences, context)?;
         let (mut best, mut speed) = choose(&source, context)?;
         if let Some(tree) = directed::follow(&source, context)? {
             best = Choice { tree, ..source };
@@ -108,7 +110,7 @@ impl ScopPass for Schedule {
 /// The best form of `source` and its expected speed, or its own order if none is worth the risk.
 fn choose(source: &Choice, context: &mut PassContext) -> Result<(Choice, f64)> {
     let (options, own_order) = (context.options, &source.scop.schedule);
-    let own = Baseline { size: source.sizes.nominal, cycles: source.as_written };
+    let own = source.sizes.baseline(source.as_written);
     let original = context.baseline.get_or_insert(own).cycles;
     let mut best = forms::best(source, original, context);
     let is_as_written = best.tree == *own_order && best.rewrites.is_empty();

@@ -12,6 +12,7 @@ use super::directions::Depths;
 use super::guess::{counters, moving, row_lengths, short_length, small_sizes};
 use crate::expr::{Atom, Cond, Expr, Var};
 use crate::isl::{Dim, Result, Set};
+use crate::pass::Baseline;
 use crate::scop::{LoopId, Scop, StmtId};
 
 const NOMINAL_WORK: f64 = 1e9;
@@ -24,7 +25,7 @@ const PRODUCT_BITS: usize = 44;
 
 #[derive(Clone)]
 pub(super) struct Sizes {
-    pub nominal: i64,
+    nominal: i64,
     params: BTreeMap<Var, i64>,
     /// The typical number of iterations of each loop.
     pub trips: SecondaryMap<LoopId, f64>,
@@ -43,9 +44,8 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// To be compared with another version of the Scop, it must have the `given` nominal size of
-    /// that. A form of it also takes the parameters of its `source`.
-    pub fn new(scop: &Scop, given: Option<i64>, source: Option<&Sizes>) -> Result<Sizes> {
+    /// All versions of a Scop take their parameters from its `baseline`, to be compared with that.
+    pub fn new(scop: &Scop, baseline: Option<&Baseline>) -> Result<Sizes> {
         let mut stmts = scop.schedule.stmts();
         stmts.sort_by_key(|&stmt| std::cmp::Reverse(scop.stmts[stmt].loops.len()));
         let bounds =
@@ -79,7 +79,7 @@ impl Sizes {
                 }
             }
         }
-        let nominal = given.unwrap_or(nominal.clamp(12, NOMINAL_DATA as i64));
+        let nominal = baseline.map_or(nominal.clamp(12, NOMINAL_DATA as i64), |it| it.size);
         // Rows of about the nominal length are taken to be full. Gaps would look like lost streams.
         for (var, row) in row_lengths(scop, &bounds) {
             if (nominal..=FULL_ROWS * nominal).contains(&row) {
@@ -88,7 +88,7 @@ impl Sizes {
         }
         let mut sizes = Sizes {
             nominal,
-            params: source.map_or(params, |source| source.params.clone()),
+            params: baseline.map_or(params, |it| it.params.clone()),
             is_constant,
             ties,
             trips: SecondaryMap::new(),
@@ -127,6 +127,11 @@ impl Sizes {
             (sizes.density[stmt], sizes.filled[stmt]) = (density * share, share);
         }
         Ok(sizes)
+    }
+
+    /// The record of a region that takes this many `cycles` at these sizes.
+    pub fn baseline(&self, cycles: f64) -> Baseline {
+        Baseline { params: self.params.clone(), size: self.nominal, cycles }
     }
 
     /// The sizes inside a full box that has this side along the loops that it `cuts`.

@@ -50,3 +50,32 @@ fn a_private_array_takes_room_for_one_strip_of_lanes() {
     // Both versions are priced at one size, so the gain is within what lanes and caches can bring.
     assert!(trial.optimized.replacements[0].speed < 100 * 100, "{trial}");
 }
+
+#[test]
+fn a_tall_and_narrow_product_runs_the_original() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, int p, float A[n][p], float B[m][p], float C[n][m]) {
+            for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) for (int k = 0; k < p; k++)
+                C[i][j] += A[i][k] * B[j][k];
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    trial.falls_back(&Input::new(&[900, 3, 6])).runs(&[40, 3, 90]);
+}
+
+#[test]
+fn sums_that_llvm_packs_into_one_vector_are_left_alone() {
+    let each = |text: &str| (0..8).map(|at| text.replace('#', &at.to_string())).collect::<String>();
+    assert_left_alone(&format!(
+        "void f(int n, float A[n][8 * n], float X[8 * n], float Y[n]) {{
+            for (int i = 0; i < n; i++) {{
+                {}
+                for (int j = 0; j < n; j++) {{ {} }}
+                Y[i] = 0 {};
+            }}
+        }}",
+        each("float s# = 0;"),
+        each("s# += A[i][8 * j + #] * X[8 * j + #];"),
+        each(" + s#"),
+    ));
+}

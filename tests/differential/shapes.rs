@@ -68,6 +68,42 @@ fn rotations_are_applied_as_soon_as_they_are_known() {
 }
 
 #[test]
+fn a_convolution_that_scatters_is_gathered() {
+    let source = "void f(int n, float A[n][n], float W[5][5], float B[n + 4][n + 4]) {
+        for (int y = 0; y < n; y++) for (int x = 0; x < n; x++)
+            for (int u = 0; u < 5; u++) for (int v = 0; v < 5; v++)
+                B[y + u][x + v] += A[y][x] * W[u][v];
+    }";
+    check(source, "gathered the updates of `B`", &[1, 3, 29]);
+    // With another loop inside `y`, the terms of each sum would change places.
+    let rows = "for (int y = 0; y < n; y++) for (int x = 0; x < n; x++)";
+    let mixed = source.replace(
+        rows,
+        "for (int y = 0; y < n; y++) for (int k = 0; k < 2; k++) for (int x = 0; x < n; x++)",
+    );
+    let kernel = Kernel::new(&mixed.replace("A[y][x]", "A[y][x] * W[k][0]"));
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(!trial.runs(&[11]).transforms().any(|it| it.contains("gathered")), "{trial}");
+}
+
+#[test]
+fn costly_work_is_skipped_where_no_lane_wants_it() {
+    for threshold in ["-9", "0.9", "9"] {
+        let source = format!(
+            "void f(int n, double X[n], double Y[n], double Z[n]) {{
+                for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) if (X[i] * X[j] > {threshold}) {{
+                    double push = sqrt(X[j] * X[j] + 1) / (X[i] + 2);
+                    Y[i] += push;
+                    Z[i] -= push * X[j];
+                }}
+            }}"
+        );
+        check(&source, "vectorized", &[1, 27]);
+        assert!(Kernel::new(&source).forced(&Target::AVX2).has_op(|op| *op == Op::AnyLane));
+    }
+}
+
+#[test]
 fn an_interval_program_is_peeled() {
     let source = "void f(int n, int T[n][n]) {
         for (int i = n - 1; i >= 0; i--) for (int j = i + 1; j < n; j++) for (int k = i; k < j; k++)

@@ -1,7 +1,7 @@
 //! What the loads and stores of a block ask of the ports, according to how their lanes lie.
 
 use super::ports::Ports;
-use super::shape::Shape;
+use super::shape::{Shape, steps};
 use super::{Level, Model, Path, PlainLoops, Reference};
 use crate::expr::Var;
 use crate::ir::Op;
@@ -10,6 +10,8 @@ use crate::scop::{LoopKind, Node, NodeId, StmtId};
 
 /// What a masked store may cost beyond a plain one, on a target that cannot mask every element.
 const MASKED_STORE: f64 = 6.0;
+/// The cycles from a store to a load of only a part of it.
+const OVERLAP_STALL: f64 = 15.0;
 /// The bytes of rows that share a page.
 const SHORT_ROWS: std::ops::Range<f64> = 256.0..2048.0;
 /// Elements that are gathered from more rows than this at once evict each other.
@@ -58,6 +60,15 @@ impl<'a> Accesses<'a> {
             // Of plain stores to one place, only the last row's is left.
             let kept = if target.is_guarded { Depths::MAX } else { target.varies };
             ports.stores += shape.frequency(kept) * MASKED_STORE;
+        }
+        // A vector that overlaps one just stored, but not exactly, waits until that is in the cache.
+        if let [.., around, lanes] = shape.levels
+            && lanes.kind.vectors().is_some()
+            && (target.close & target.varies) >> around.depth & 1 == 1
+            && self.model.stride(target, around.id) == self.model.stride(target, lanes.id)
+            && self.fellows(target).iter().any(|it| it.node.is_some())
+        {
+            ports.conflicts += OVERLAP_STALL / steps(lanes);
         }
         // Other things being equal, stores should go along their rows.
         if target.close >> last.depth & 1 == 0 {

@@ -1,6 +1,6 @@
 //! The cost of arithmetic: execution ports, loop overhead and registers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::access::Accesses;
 use super::ports::{Ports, Timing, timing};
@@ -282,21 +282,30 @@ impl Model<'_> {
         {
             return f64::INFINITY;
         }
-        // LLVM packs scalar statements that store side by side into short vectors.
-        let targets = || {
-            stmts
-                .iter()
-                .filter_map(|&stmt| self.facts[stmt].references.last())
-                .filter(|it| !it.temporary)
-        };
-        let side_by_side = targets()
-            .map(|one| targets().filter(|other| other.pattern == one.pattern).count())
-            .max();
-        let packing = side_by_side
-            .filter(|_| shape.lanes.is_none() && self.plain_loops != PlainLoops::Generated)
-            .map_or(1.0, |count| (count as f64).sqrt());
+        let is_packed = shape.lanes.is_none() && self.plain_loops != PlainLoops::Generated;
+        let packing =
+            if is_packed { (self.side_by_side(stmts, innermost) as f64).sqrt() } else { 1.0 };
         runs * ((ports.cycles() / packing).max(latency) + ports.conflicts + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
+    }
+
+    /// How many of these scalar statements LLVM may pack into one short vector: those that store side
+    /// by side, or that add up neighbouring elements along the `innermost` loop.
+    fn side_by_side(&self, stmts: &[StmtId], innermost: Depths) -> usize {
+        let way = |&stmt: &StmtId| {
+            let (target, reads) = self.facts[stmt].references.split_last()?;
+            let is_sum = target.varies & innermost == 0;
+            let moves = |it: &&Reference| it.varies & innermost != 0;
+            if is_sum { reads.iter().find(moves) } else { Some(target).filter(|it| !it.temporary) }
+        };
+        let all: Vec<&Reference> = stmts.iter().filter_map(way).collect();
+        let beside = |one: &Reference| {
+            let alike = all
+                .iter()
+                .filter(|it| it.pattern == one.pattern && it.node.is_some() == one.node.is_some());
+            alike.map(|it| &it.address).collect::<BTreeSet<_>>().len()
+        };
+        all.iter().map(|one| beside(one)).max().unwrap_or(1)
     }
 
     /// How much longer a strip takes because a triangular loop inside it ends elsewhere in each lane.

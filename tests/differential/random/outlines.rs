@@ -79,6 +79,8 @@ const GRIDS: &[&str] = &[
     "for i 0 n; for j 0 m; for k 0 p; C[i][j] += A[i][k] * B[k][j]; P[0][i][j] += A[k][i] * B[k][j]",
     "for i 1 n; for j 1 m; B[i][j] = A[i - 1][j] + A[i][j + 1]; s = max(s, B[i][j] - A[i][j])",
     "for i 0 n; for j 0 m; s += A[i][j] * A[i][j]",
+    "for i 0 n; for j 0 m; for k 0 3; for l 0 p; B[i + k][j + l] += A[i][j] * C[k][l]",
+    "for i 0 n; for j 0 m; if (A[j][i] > X[j]) Y[i] += X[j] / (A[j][i] + Z[i])",
     "for i 1 n; for j 1 m; s = 0; for k i-1 i+2; for l j-1 j+2; s += A[k][l]; }; }; B[i][j] = s",
     "for h 0 2; for i 0 n; for j 1 m; C[i][j] = A[j][i] * (C[i][j - 1] + a); }; down j 0 m-1; \
      A[j][i] = C[i][j] * A[j + 1][i]; }; }; for i 0 n; for j 1 m; C[i][j] = A[i][j] + C[i][j - 1]; \
