@@ -80,9 +80,9 @@ impl Sizes {
             }
         }
         let nominal = baseline.map_or(nominal.clamp(12, NOMINAL_DATA as i64), |it| it.size);
-        // Rows of about the nominal length are taken to be full. Gaps would look like lost streams.
+        // No size is past the end of its row, and a small gap there would look like a lost stream.
         for (var, row) in row_lengths(scop, &bounds) {
-            if (nominal..=FULL_ROWS * nominal).contains(&row) {
+            if row <= FULL_ROWS * nominal {
                 params.entry(var).or_insert(row);
             }
         }
