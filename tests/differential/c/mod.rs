@@ -5,6 +5,7 @@
 //! statements, not expressions. `min`, `max`, `select` and `swap` (of two arrays) are built in.
 //! `double *A[n][m]` stands for a table of `n` pointers to rows of `m` elements. `memset`, `memcpy`
 //! and `memmove` take addresses such as `&A[i][0]`, and a number of elements, not of bytes.
+//! A local array comes from `malloc`, and `free` gives it back.
 //! Like clang, it marks signed arithmetic `nsw` and contracts `a * b + c`.
 
 mod expression;
@@ -108,6 +109,14 @@ struct Binding<'a> {
     strides: Vec<Value>,
 }
 
+struct Shape {
+    strides: Vec<Value>,
+    /// The number of elements.
+    count: Value,
+    /// The first extent; none for a number.
+    rows: Option<Value>,
+}
+
 struct Translator<'a> {
     tokens: &'a [&'a str],
     position: usize,
@@ -147,21 +156,10 @@ impl<'a> Translator<'a> {
         while !self.eat(")") {
             let number = self.number().ok_or("a parameter has no type")?;
             let (has_table, name) = (self.eat("*"), self.next());
-            let (mut extents, mut distinct) = (Vec::new(), false);
-            while self.eat("[") {
-                distinct |= self.eat("restrict");
-                extents.push(self.expression_as(LONG)?);
-                self.expect("]")?;
-            }
-            let is_array = !extents.is_empty();
-            let mut strides = Vec::new();
-            let mut count = self.b.int(Type::I64, 1);
-            for &extent in extents.iter().rev() {
-                let bytes = self.b.int(Type::I64, number.ty.lane_bytes().into());
-                strides.insert(0, self.scale(count, bytes));
-                count = self.scale(extent, count);
-            }
-            lengths.extend(extents.first().into_iter().flat_map(|&rows| [count, rows]));
+            let distinct = self.peek(1) == "restrict";
+            let Shape { mut strides, count, rows } = self.shape(number)?;
+            let is_array = rows.is_some();
+            lengths.extend(rows.into_iter().flat_map(|rows| [count, rows]));
             if has_table {
                 strides[0] = self.b.int(Type::I64, 8);
             }
@@ -175,6 +173,23 @@ impl<'a> Translator<'a> {
             self.eat(",");
         }
         Ok(lengths)
+    }
+
+    /// Reads the extents, if any, of an array of `number`.
+    fn shape(&mut self, number: Number) -> Parsed<Shape> {
+        let mut extents = Vec::new();
+        while self.eat("[") {
+            self.eat("restrict");
+            extents.push(self.expression_as(LONG)?);
+            self.expect("]")?;
+        }
+        let (mut strides, mut count) = (Vec::new(), self.b.int(Type::I64, 1));
+        for &extent in extents.iter().rev() {
+            let bytes = self.b.int(Type::I64, number.ty.lane_bytes().into());
+            strides.insert(0, self.scale(count, bytes));
+            count = self.scale(extent, count);
+        }
+        Ok(Shape { strides, count, rows: extents.first().copied() })
     }
 
     fn declare(&mut self, name: &'a str, number: Number, value: Value, strides: Vec<Value>) {

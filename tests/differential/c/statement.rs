@@ -60,7 +60,9 @@ impl Translator<'_> {
     fn simple_statements(&mut self) -> Parsed<()> {
         let declared = self.number();
         while !matches!(self.peek(0), ";" | ")") {
-            if let Some(number) = declared {
+            if let Some(number) = declared.filter(|_| self.peek(1) == "[") {
+                self.local_array(number)?;
+            } else if let Some(number) = declared {
                 let name = self.next();
                 self.expect("=")?;
                 let value = self.expression_as(number)?;
@@ -75,6 +77,15 @@ impl Translator<'_> {
         Ok(())
     }
 
+    fn local_array(&mut self, number: Number) -> Parsed<()> {
+        let (name, shape) = (self.next(), self.shape(number)?);
+        let bytes = self.scale(shape.rows.ok_or("an array has no extent")?, shape.strides[0]);
+        let memory = self.b.call("malloc", Effects::Any, &[bytes], Some(Type::PTR)).unwrap();
+        self.b.function_mut().values[memory].distinct = true;
+        self.declare(name, number, memory, shape.strides);
+        Ok(())
+    }
+
     fn call_statement(&mut self) -> Parsed<()> {
         let name = self.next();
         self.expect("(")?;
@@ -85,6 +96,10 @@ impl Translator<'_> {
             let values = (self.b.get(first), self.b.get(second));
             self.b.set(first, values.1);
             self.b.set(second, values.0);
+        } else if name == "free" {
+            let array = self.binding()?.variable;
+            let memory = self.b.get(array);
+            self.b.call(name, Effects::Any, &[memory], None);
         } else if name.starts_with("mem") {
             self.bulk_operation(name == "memset")?;
         } else {

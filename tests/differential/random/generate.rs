@@ -93,7 +93,10 @@ impl Generator<'_> {
     }
 
     fn finish(mut self, types: &[&str]) -> Program {
-        let (body, usual) = (self.lines.join("\n"), self.pick(types));
+        let (mut body, usual) = (self.lines.join("\n"), self.pick(types));
+        if body.contains('T') {
+            body = format!("  {usual} T[rows][columns];\n{body}\n  free(T);");
+        }
         let size = if matches!(self.counter_type, "long" | "size_t") { "long" } else { "int" };
         let mut params =
             ["n", "m", "p", "rows", "columns"].map(|it| format!("{size} {it}")).join(", ");

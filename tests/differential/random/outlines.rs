@@ -100,16 +100,27 @@ const LEFTOVERS: &[&str] = &[
     "for i 0 n; for j 0 4; for k 0 3; P[i][j][k] += X[j]",
 ];
 
+/// Stages that pass rows on through `T`, which is allocated for them and then freed.
+const STAGES: &[&str] = &[
+    "for i 0 n; for j 0 m; T[i][j] = a * A[i][j]; }; }; for i 1 n-1; for j 1 m-1; \
+     B[i][j] = T[i - 1][j] + T[i + 1][j + 1] + T[i][j - 1]",
+    "for i 0 n; for j 0 m; T[i][j] = A[i][j] + A[i][j + 1]; }; }; for i 0 n; for j 0 m; \
+     B[i][j] += a * T[i][j]",
+    "for h 0 2; for i 0 n; for j 0 m; T[i][j] = A[i][j] - B[i][j]; }; }; for i 1 n; for j 0 m; \
+     A[i][j] = T[i][j] + a * T[i - 1][j]",
+];
+
 impl Generator<'_> {
     pub(super) fn outline(&mut self) -> String {
-        match self.random.u8(..28) {
+        match self.random.u8(..29) {
             0..4 => self.contraction(),
             4..11 => self.pick(RECURRENCES).into(),
             11..14 => self.stencil(),
             14..17 => self.pipeline(),
+            17..20 | 27 => self.any_outline(0),
             20 | 21 => self.pick(LEFTOVERS).into(),
             22..27 => self.pick(GRIDS).into(),
-            _ => self.any_outline(0),
+            _ => self.pick(STAGES).into(),
         }
     }
 
