@@ -89,6 +89,18 @@ fn a_subscript_in_half_a_register() {
 }
 
 #[test]
+fn a_mask_of_middle_bits_needs_no_assumption() {
+    let kernel = Kernel::new(
+        "void f(int n, int first, double A[n][16]) {
+            for (int j = first; j < first + 20; j++) for (int i = 0; i < n; i++) A[i][j & 14] += j;
+        }",
+    );
+    let trial = kernel.forced(&Target::AVX2);
+    assert!(trial.optimized.nests[0].modelled, "{trial}");
+    trial.runs(&[5, 0]).runs(&[5, 7]).runs(&[5, -13]);
+}
+
+#[test]
 fn an_unsigned_counter_that_wraps() {
     let kernel = Kernel::new(
         "void f(unsigned first, unsigned end, int n, double A[n][16]) {

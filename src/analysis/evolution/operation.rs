@@ -184,7 +184,7 @@ impl Evolution<'_> {
             BinaryOp::SDiv | BinaryOp::SRem | BinaryOp::AShr => self.signed(dividend, block)?,
             _ => return Ok(None),
         };
-        let x = &form.expr;
+        let (x, lowest_bit) = (&form.expr, by & -by);
         let towards_zero = |n: i64| Expr::select(Cond::non_neg(x.clone()), x.div(n), -(-x).div(n));
         let (expr, exact) = match op {
             // Sign-extended constants of a narrower type reach here as a mask of its low bits.
@@ -195,6 +195,10 @@ impl Evolution<'_> {
                 return Ok(Some(Form { exact: true, ..form }));
             }
             BinaryOp::And if is_power(by + 1) => (x.modulo(by + 1), true),
+            // One run of ones: LLVM drops from a mask the low bits that it knows to be zero.
+            BinaryOp::And if by > 0 && is_power(by + lowest_bit) && x.is_affine() => {
+                (x.modulo(by + lowest_bit) - x.modulo(lowest_bit), true)
+            }
             BinaryOp::And if is_power(-by) => (x.div(-by) * -by, form.exact),
             BinaryOp::UDiv | BinaryOp::LShr | BinaryOp::AShr if by > 0 => (x.div(by), true),
             BinaryOp::URem if by > 0 => (x.modulo(by), true),
