@@ -16,6 +16,7 @@ mod range;
 mod source;
 mod storage;
 mod sweep;
+mod width;
 mod worth;
 
 use std::collections::BTreeMap;

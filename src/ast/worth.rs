@@ -11,10 +11,6 @@ const PLAIN_WORK: i64 = 2_000;
 const PACKED_WORK: i64 = 8_000;
 /// How often a packed operand must be used.
 const PACKED_REUSE: i64 = 4;
-/// The vectors of work that make up for starting a loop in lanes that has loops inside.
-const STRIP_VECTORS: i64 = 4;
-/// More lanes than this need not all be used.
-const NARROW: u16 = 8;
 /// Instances that make up for waking the threads and waiting for them.
 const THREADED_WORK: i64 = 250_000;
 /// Instances that make up for a barrier among threads that are running already.
@@ -67,7 +63,7 @@ fn heaviest(scop: &Scop, scope: &Scope) -> Result<Vec<(StmtId, Vec<Expr>)>> {
 }
 
 /// A product that is not multiplied out, since its factors may be sums.
-fn volume<'a>(extents: impl IntoIterator<Item = &'a Expr>) -> Expr {
+pub(super) fn volume<'a>(extents: impl IntoIterator<Item = &'a Expr>) -> Expr {
     extents.into_iter().map(Expr::grouped).product()
 }
 
@@ -89,7 +85,7 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
             Cond::from(least <= 16),
             Cond::le(least, volume(widest.iter().map(|&depth| &extents[depth]))),
         ]);
-        let has_data = Cond::all([has_data, fills_lanes(scop, stmt, &extents)]);
+        let has_data = Cond::all([has_data, super::width::is_wide_enough(scop, stmt, &extents)?]);
         let Some(pack) = first_pack(&scop.schedule, stmt) else {
             enough.push(Cond::all([Cond::le(PLAIN_WORK, volume(&extents)), has_data]));
             continue;
@@ -109,23 +105,6 @@ pub(super) fn of_region(scop: &Scop, scope: &Scope) -> Result<Cond> {
         ]));
     }
     Ok(Cond::any(enough))
-}
-
-/// Whether the loop in lanes around `stmt`, if there is one, has enough to do each time it starts.
-/// A nest that is large in all may be too narrow for that.
-fn fills_lanes(scop: &Scop, stmt: StmtId, extents: &[Expr]) -> Cond {
-    let loops = scop.schedule.path_to(stmt).filter_map(|node| match node {
-        Tree::Loop(member, kind, _) => Some((scop.stmts[stmt].depth_of(member.source?)?, *kind)),
-        _ => None,
-    });
-    let inside: Vec<_> = loops.skip_while(|(_, kind)| kind.vectors().is_none()).collect();
-    let Some((lanes, _)) = inside.first().and_then(|(_, kind)| kind.vectors()) else {
-        return Cond::TRUE;
-    };
-    let work = volume(inside.iter().map(|&(depth, _)| &extents[depth]));
-    // The search has seen constant sizes for itself.
-    let least = if inside.len() > 1 { STRIP_VECTORS } else { 1 } * i64::from(lanes.min(NARROW));
-    Cond::any([work.as_const().is_some().into(), Cond::le(least, work)])
 }
 
 pub(super) fn of_threads(scop: &Scop, scope: &Scope) -> Result<Cond> {

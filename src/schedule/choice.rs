@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::cost::{Model, PlainLoops};
 use super::directions::Graph;
+use super::forms::FUSED_INTO_ONE;
 use super::search::{Plan, Search};
 use super::sizes::Sizes;
 use super::{SOME_GAIN, THREAD_GAIN, threads};
@@ -28,7 +29,8 @@ pub(super) struct Choice {
     pub cost: f64,
     /// Its cost once threads, if they are wanted, have shared it.
     pub elapsed: f64,
-    pub is_memory_bound: bool,
+    /// It is held up by misses, and not only by those of the first cache.
+    pub outgrows_l2: bool,
     /// The cost of its own order.
     pub as_written: f64,
 }
@@ -40,7 +42,8 @@ impl Choice {
         let mut model = Model::new(&scop, context.target, &graph, sizes.clone())?;
         let as_written = original_cost(&mut model, context);
         let plan = Search::new(&model).best(&scop.schedule.stmts(), 0)?;
-        let (is_memory_bound, Plan { tree, cost, .. }) = (plan.is_memory_bound(&model, 0), plan);
+        let outgrows_l2 = plan.is_memory_bound(&model, 0) && !model.fits_in_l2();
+        let Plan { tree, cost, .. } = plan;
         let paging = model.paging(&context.scratch);
         let is_shared =
             context.options.threads && threads::add_threads(&model, &tree, false) != tree;
@@ -55,7 +58,7 @@ impl Choice {
             tree,
             cost,
             elapsed,
-            is_memory_bound,
+            outgrows_l2,
             as_written,
         })
     }
@@ -111,7 +114,9 @@ impl Choice {
                 original_cost(&mut source.model_within(context.target, side / 2.0)?, context);
             let gain =
                 scale * before / (model.cost(&self.tree, 0) + model.paging(&context.scratch));
-            if gain < SOME_GAIN {
+            // Nests that trail each other run their first and last rows under masks.
+            let is_fused = self.rewrites == [FUSED_INTO_ONE];
+            if gain < SOME_GAIN || is_fused && model.fits_in_l2() {
                 break;
             }
             (side, greatest) = (side / 2.0, gain.max(greatest));

@@ -15,6 +15,8 @@ use crate::scop::Scop;
 /// The isl operations for making and searching one form.
 const FORM_BUDGET: u64 = 1_000_000;
 
+pub(super) const FUSED_INTO_ONE: &str = "fused nests into one";
+
 struct Contest<'a> {
     best: Choice,
     /// The cost of the region as it was written.
@@ -32,13 +34,13 @@ pub(super) fn best(source: &Choice, original: f64, context: &PassContext) -> Cho
     contest.enter(&["applied each result as soon as it is known"], || {
         eager::eager(scop, &source.graph, &source.dependences)
     });
-    if source.is_memory_bound || !context.scratch.is_empty() {
+    if source.outgrows_l2 || !context.scratch.is_empty() {
         let fused =
             contest.optional(|| shift::fused(&source.model(context.target)?, &source.dependences));
         let small = contest.optional(|| {
             fused.as_ref().map_or(Ok(None), |it| contract::contracted(scop, it, &context.scratch))
         });
-        let rewrites = ["fused nests into one", "shrank temporaries"];
+        let rewrites = [FUSED_INTO_ONE, "shrank temporaries"];
         contest.enter(&rewrites[..1 + usize::from(small.is_some())], || Ok(small.or(fused)));
     }
     let mut by_rows = None;

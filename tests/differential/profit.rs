@@ -79,3 +79,32 @@ fn sums_that_llvm_packs_into_one_vector_are_left_alone() {
         each(" + s#"),
     ));
 }
+
+#[test]
+fn short_wavefronts_run_the_original() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, unsigned A[n], unsigned Y[m]) {
+            for (int i = 0; i < n; i++) {
+                unsigned left = A[i];
+                for (int j = 0; j < m; j++) {
+                    unsigned part = left * 3 / (A[i] | 1);
+                    left -= part;
+                    Y[j] += part;
+                }
+            }
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    trial.did("skewed").falls_back(&Input::new(&[4000, 3])).runs(&[300, 300]);
+}
+
+#[test]
+fn lanes_across_too_few_rows_run_the_original() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, float A[n][m], float Y[n]) {
+            for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) Y[i] += A[i][j];
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    trial.falls_back(&Input::new(&[3, 4000])).runs(&[16, 900]);
+}

@@ -60,6 +60,9 @@ impl<'a> Accesses<'a> {
             // Of plain stores to one place, only the last row's is left.
             let kept = if target.is_guarded { Depths::MAX } else { target.varies };
             ports.stores += shape.frequency(kept) * MASKED_STORE;
+            // The next row cannot load what a masked store has left until that is in the cache.
+            let waits = shape.frequency(kept) - shape.frequency(target.varies);
+            ports.conflicts += waits * OVERLAP_STALL / 2.0;
         }
         // A vector that overlaps one just stored, but not exactly, waits until that is in the cache.
         if let [.., around, lanes] = shape.levels
@@ -101,7 +104,9 @@ impl<'a> Accesses<'a> {
         if reference.contiguous >> level.depth & 1 == 1 || self.path.is_in_strip(reference, &level)
         {
             ports.access(times, 1.0, writes);
-        } else if reference.close >> level.depth & 1 == 1 && (!writes || beside as f64 >= stride) {
+        } else if reference.close >> level.depth & 1 == 1
+            && (!writes || beside as f64 >= stride && !reference.is_guarded)
+        {
             // Stores must fill the gaps between each other's lanes.
             ports.access(times * if writes { 1.0 } else { stride }, 1.0, writes);
             ports.compute(times * stride, 0.6);
@@ -117,6 +122,7 @@ impl<'a> Accesses<'a> {
                 ports.conflicts += times * lanes * 0.4;
             }
             ports.scatters |= writes;
+            ports.scatters_under_guard |= writes && reference.is_guarded;
             ports.access(times, lanes, writes);
         }
     }

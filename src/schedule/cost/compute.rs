@@ -1,15 +1,14 @@
 //! The cost of arithmetic: execution ports, loop overhead and registers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::access::Accesses;
 use super::ports::{Ports, Timing, timing};
 use super::recurrence::FORWARDING;
 use super::shape::{Shape, steps};
-use super::{Cycles, Level, Model, Path, PlainLoops, Reference, depths_of};
-use crate::ir::{Flags, Op};
+use super::{Cycles, Level, Model, Path, PlainLoops, Reference};
 use crate::schedule::directions::Depths;
-use crate::scop::{LoopKind, Node, NodeId, Pack, StmtId, Tree};
+use crate::scop::{LoopKind, NodeId, Pack, StmtId, Tree};
 
 /// Cycles to start and leave a loop, with one in lanes costing more for its tail.
 const LOOP_ENTRY: f64 = 6.0;
@@ -29,8 +28,6 @@ const TANGLED_GRAINS: f64 = 3.0;
 const TANGLED_STALLS: f64 = 1.25;
 /// What a step costs in which bounds turn some lanes off, in steps that need no mask.
 const RAGGED_STEP: f64 = 2.0;
-/// The longest side of a block of accumulators that LLVM keeps in registers.
-const HAND_BLOCK: f64 = 64.0;
 /// LLVM unrolls a loop in full if it has a constant length of no more than this.
 const LLVM_UNROLLS: f64 = 16.0;
 
@@ -118,30 +115,11 @@ impl Model<'_> {
         let Some((last, outside)) = path.levels.split_last() else { return as_written };
         let is_scalar = path.levels.iter().all(|level| level.kind == LoopKind::Plain);
         let placed = outside.iter().fold(0, |placed, level| placed | 1 << level.depth);
-        let reorders = |stmt: StmtId| {
-            self.scop.stmts[stmt].assignment().is_some_and(|assignment| {
-                match &self.scop.nodes[assignment.value] {
-                    Node::Apply { op: Op::Binary(_) | Op::Ternary(_), ty, flags, .. } => {
-                        ty.is_int() || flags.has(Flags::REASSOC)
-                    }
-                    _ => false,
-                }
-            })
-        };
-        let vectorizes = || {
-            !stmts.iter().any(|&stmt| self.scop.sets_errno(stmt))
-                && self.graph.open(stmts, placed).all(|edge| {
-                    let (source, sink) = (edge.dependence.source, edge.dependence.sink);
-                    let is_harmless = if edge.dependence.accumulates {
-                        reorders(source)
-                    } else {
-                        source == sink && !edge.is_flow()
-                    };
-                    is_harmless || edge.open(placed).all(|direction| direction.forwards == 0)
-                })
-        };
         match self.lanes(stmts, last.depth).filter(|_| {
-            whole && self.plain_loops != PlainLoops::Scalar && is_scalar && vectorizes()
+            whole
+                && self.plain_loops != PlainLoops::Scalar
+                && is_scalar
+                && self.llvm_vectorizes(stmts, placed)
         }) {
             Some(lanes) => {
                 let levels =
@@ -152,28 +130,6 @@ impl Model<'_> {
             }
             None => as_written,
         }
-    }
-
-    /// The loops of `path` as LLVM leaves them, if the original is blocked by hand: its innermost
-    /// loops are short, and sweep a small array of accumulators that ends up in registers.
-    fn in_registers(&self, stmts: &[StmtId], path: &Path) -> Option<Vec<Level>> {
-        let is_short = |level: &&Level| level.is_exact && level.trips <= HAND_BLOCK;
-        let count = path.levels.iter().rev().take_while(is_short).count().min(2);
-        let (outside, short) = path.levels.split_at(path.levels.len() - count);
-        let ((sum, outside), (along, across)) = (outside.split_last()?, short.split_last()?);
-        let swept = depths_of(short.iter().map(|level| level.depth));
-        let is_block = |&stmt: &StmtId| {
-            self.facts[stmt].references.last().is_some_and(|target| target.varies == swept)
-        };
-        if self.plain_loops != PlainLoops::Original || !stmts.iter().all(is_block) {
-            return None;
-        }
-        let lanes = self.lanes(stmts, along.depth)?;
-        let vectors = (along.trips / f64::from(lanes)).ceil() as u32;
-        let rows =
-            across.iter().map(|rows| Level { kind: LoopKind::Jam(rows.trips as u32), ..*rows });
-        let inside = [Level { kind: LoopKind::Lanes { lanes, vectors }, ..*along }, *sum];
-        Some(outside.iter().copied().chain(rows).chain(inside).collect())
     }
 
     /// The loops are charged only to a block that is the `whole` body of the last.
@@ -278,7 +234,9 @@ impl Model<'_> {
                 .fold(0.0, f64::max);
         let runs = runs * self.ragged_ends(&shape);
         let copies = if ours { shape.copies(Depths::MAX) } else { LLVM_COPIES };
-        if ports.scattered > MAX_SCATTERED && ours || ports.scatters && (!ours || shape.is_sweep())
+        if ports.scattered > MAX_SCATTERED && ours
+            || ports.scatters && (!ours || shape.is_sweep())
+            || ports.scatters_under_guard
         {
             return f64::INFINITY;
         }
@@ -287,25 +245,6 @@ impl Model<'_> {
             if is_packed { (self.side_by_side(stmts, innermost) as f64).sqrt() } else { 1.0 };
         runs * ((ports.cycles() / packing).max(latency) + ports.conflicts + entry)
             + copies * (nodes.len() as f64 + 2.0) * CODE_SHARE * self.most_instances
-    }
-
-    /// How many of these scalar statements LLVM may pack into one short vector: those that store side
-    /// by side, or that add up neighbouring elements along the `innermost` loop.
-    fn side_by_side(&self, stmts: &[StmtId], innermost: Depths) -> usize {
-        let way = |&stmt: &StmtId| {
-            let (target, reads) = self.facts[stmt].references.split_last()?;
-            let is_sum = target.varies & innermost == 0;
-            let moves = |it: &&Reference| it.varies & innermost != 0;
-            if is_sum { reads.iter().find(moves) } else { Some(target).filter(|it| !it.temporary) }
-        };
-        let all: Vec<&Reference> = stmts.iter().filter_map(way).collect();
-        let beside = |one: &Reference| {
-            let alike = all
-                .iter()
-                .filter(|it| it.pattern == one.pattern && it.node.is_some() == one.node.is_some());
-            alike.map(|it| &it.address).collect::<BTreeSet<_>>().len()
-        };
-        all.iter().map(|one| beside(one)).max().unwrap_or(1)
     }
 
     /// How much longer a strip takes because a triangular loop inside it ends elsewhere in each lane.

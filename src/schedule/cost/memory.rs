@@ -82,6 +82,12 @@ impl Model<'_> {
         lines * (MISS[0] + MISS[1])
     }
 
+    /// Whether all that the Scop touches fits in the second-level cache.
+    pub fn fits_in_l2(&self) -> bool {
+        let (tree, path) = (&self.scop.schedule, self.start());
+        self.footprint(&tree.stmts(), &path, &self.orders(tree, &[], &path)) <= self.capacities()[1]
+    }
+
     fn capacities(&self) -> [f64; 3] {
         [self.target.l1_bytes, self.target.l2_bytes, self.target.l3_bytes]
             .map(|bytes| bytes as f64 * USABLE)

@@ -5,6 +5,7 @@
 
 mod access;
 mod compute;
+mod llvm;
 mod memory;
 mod ports;
 mod recurrence;
@@ -210,18 +211,23 @@ impl<'a> Model<'a> {
         self.estimate(tree, placed, false)
     }
 
-    fn estimate(&self, tree: &Tree, placed: Depths, misses: bool) -> f64 {
-        let stmts = tree.stmts();
-        let Some(&first) = stmts.first() else { return 0.0 };
-        let around: Vec<LoopId> =
-            each(placed).map(|depth| self.scop.stmts[first].loops[depth]).collect();
-        let mut start = Path {
+    /// The path outside all loops.
+    fn start(&self) -> Path {
+        Path {
             levels: Vec::new(),
             extents: self.sizes.trips.clone(),
             walk: Vec::new(),
             packed: Vec::new(),
             expanded: Vec::new(),
-        };
+        }
+    }
+
+    fn estimate(&self, tree: &Tree, placed: Depths, misses: bool) -> f64 {
+        let stmts = tree.stmts();
+        let Some(&first) = stmts.first() else { return 0.0 };
+        let around: Vec<LoopId> =
+            each(placed).map(|depth| self.scop.stmts[first].loops[depth]).collect();
+        let mut start = self.start();
         let mut path = start.clone();
         around.iter().for_each(|&id| self.enter(&mut path, id, first, LoopKind::Plain));
         self.expand(&mut path, tree);

@@ -18,6 +18,8 @@ pub(super) struct Ports {
     pub conflicts: f64,
     /// Some store goes lane by lane, which keeps LLVM from vectorizing.
     pub scatters: bool,
+    /// Data decide in each lane whether such a store happens. A branch does that faster.
+    pub scatters_under_guard: bool,
 }
 
 /// The throughput of an operation, and its latency, in cycles.
