@@ -76,7 +76,8 @@ pub enum Fault {
 pub struct RunError {
     /// The innermost function of the module.
     pub function: String,
-    /// The block and instruction, as the text form shows them; `None` before the function starts.
+    /// The block and instruction, as the text form shows them; `None` before the function starts, and
+    /// at a barrier.
     pub place: Option<String>,
     /// What happened.
     pub fault: Fault,

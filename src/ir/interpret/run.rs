@@ -32,7 +32,9 @@ impl Stop {
         match self {
             Stop::Inside(error) => error,
             Stop::Here(fault) => {
-                let place = Some(place(function, block, inst.map(|inst| &function.insts[inst])));
+                // Every wait at a barrier comes this way, and naming a place is slow.
+                let inst = inst.map(|inst| &function.insts[inst]);
+                let place = (fault != Fault::Barrier).then(|| place(function, block, inst));
                 Box::new(RunError { function: function.name.clone(), place, fault })
             }
         }
