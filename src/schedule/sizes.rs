@@ -4,6 +4,7 @@
 //! taken to be small. The others are all taken to be equal, and large enough for about a second of
 //! work: small sizes run the original anyway.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
@@ -20,6 +21,8 @@ const NOMINAL_WORK: f64 = 1e9;
 const NOMINAL_DATA: f64 = 4e6;
 /// A row of constant length is taken to be full if it is at most this many nominal sizes long.
 const FULL_ROWS: i64 = 4;
+/// A statement that runs in no more iterations of a loop than this is on its border.
+const BORDER: f64 = 4.0;
 /// A product of nominal sizes has no more bits than this.
 const PRODUCT_BITS: usize = 44;
 
@@ -47,7 +50,7 @@ impl Sizes {
     /// All versions of a Scop take their parameters from its `baseline`, to be compared with that.
     pub fn new(scop: &Scop, baseline: Option<&Baseline>) -> Result<Sizes> {
         let mut stmts = scop.schedule.stmts();
-        stmts.sort_by_key(|&stmt| std::cmp::Reverse(scop.stmts[stmt].loops.len()));
+        stmts.sort_by_key(|&stmt| Reverse(scop.stmts[stmt].loops.len()));
         let bounds =
             |&stmt: &StmtId| Ok((stmt, Cond::from_set(&scop.stmts[stmt].domain.remove_divs()?)?));
         let bounds: Vec<(StmtId, Cond)> = stmts.iter().map(bounds).collect::<Result<_>>()?;
@@ -97,10 +100,18 @@ impl Sizes {
             density: SecondaryMap::new(),
             filled: SecondaryMap::with_default(1.0),
         };
+        let mut measured = Vec::new();
         for stmt in stmts {
-            let data = &scop.stmts[stmt];
-            let domain = sizes.fix_params(&data.domain.intersect_params(&scop.context)?)?;
+            let domain =
+                sizes.fix_params(&scop.stmts[stmt].domain.intersect_params(&scop.context)?)?;
             let middle = trips(&domain)?;
+            measured.push((stmt, domain, middle));
+        }
+        // A loop's length is that of its first statement, which must not be one for a border.
+        let long = |middle: &[(f64, i64)]| middle.iter().filter(|it| it.0 > BORDER).count();
+        measured.sort_by_key(|(.., middle)| Reverse((middle.len(), long(middle))));
+        for (stmt, domain, middle) in measured {
+            let data = &scop.stmts[stmt];
             let mut density = 1.0;
             for (depth, (&id, &(length, _))) in data.loops.iter().zip(&middle).enumerate() {
                 if sizes.trips[id] == 0.0 {

@@ -108,3 +108,16 @@ fn lanes_across_too_few_rows_run_the_original() {
     let trial = kernel.optimize(&Target::AVX2, &Options::default());
     trial.falls_back(&Input::new(&[3, 4000])).runs(&[16, 900]);
 }
+
+#[test]
+fn a_statement_on_a_border_does_not_make_its_loop_look_short() {
+    let kernel = Kernel::new(
+        "void f(int n, int m, float A[n][m], float B[n][m]) {
+            for (int y = 0; y < n; y++) for (int x = 0; x < m; x++) {
+                if (x == 0) B[y][x] = 0; else B[y][x] = A[y][x - 1] / A[y][x];
+            }
+        }",
+    );
+    let trial = kernel.optimize(&Target::AVX2, &Options::default());
+    assert!(!trial.transforms().any(|it| it.contains("interchanged")), "{trial}");
+}
