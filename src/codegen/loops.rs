@@ -5,7 +5,8 @@ use crate::ast::{Ast, Loop, Range};
 use crate::expr::{Cond, Expr, Var};
 use crate::scop::Place;
 
-/// With this many copies, a step hides the overhead of its loop if it is unrolled once.
+/// A step of this many copies that reads only packed operands has little overhead to hide. It is
+/// unrolled less, which saves compile time.
 const FULL_TILE: usize = 12;
 
 /// The bounds of a loop, over all copies and lanes.
@@ -127,6 +128,14 @@ impl Emitter<'_, '_> {
         self.unit.ast.layouts[&place.array].is_pack()
     }
 
+    fn reads_only_packs(&self, body: &Ast) -> bool {
+        let ast = self.unit.ast;
+        let is_near = |place: &&Place| {
+            self.is_pack(place) || ast.layouts[&place.array].offset(place).is_none()
+        };
+        matches!(body, Ast::Stmt(_, _, Some(it)) if ast.scop.nodes.reads(&it.roots()).iter().all(is_near))
+    }
+
     fn plain_loop(&mut self, each: &Loop, step: i64) {
         let (spread, counter) = (self.spread(each), Expr::from(each.counter));
         let innermost = !each.body.has_loop();
@@ -135,6 +144,11 @@ impl Emitter<'_, '_> {
         // Unrolling lets LLVM interleave iterations, and integer chains then run out of registers.
         let is_light = self.tile.copies.len() <= 16
             && matches!(&*each.body, Ast::Stmt(_, _, Some(it)) if it.target.ty.is_float() && !self.is_pack(&it.target));
+        let times = if self.tile.copies.len() >= FULL_TILE && self.reads_only_packs(&each.body) {
+            2
+        } else {
+            4
+        };
         let in_tile = self.tile.lanes > 1 || self.tile.copies.len() > 1;
         let is_whole = step == 1;
         let mut run = |first: &Expr, last: &Expr, step: i64, cond: Cond| {
@@ -148,7 +162,6 @@ impl Emitter<'_, '_> {
             let is_hot = innermost
                 && cond.is_true()
                 && self.tile.copies.iter().all(|copy| copy.guards.is_empty());
-            let times = if self.tile.copies.len() >= FULL_TILE { 2 } else { 4 };
             let unroll =
                 (in_tile && !is_short).then_some(if is_hot && is_light { times } else { 1 });
             let unroll = each.asked_plain_unroll(&self.unit.ast.scop).or(unroll);
